@@ -1,0 +1,83 @@
+package fabric
+
+import "strconv"
+
+// Buffer is the ingress space of one class. Headroom and the pause threshold
+// are separate facts: vendors call both of them "xoff".
+type Buffer struct {
+	// Lossless is false when the class is known to have a lossy buffer.
+	Lossless Fact[bool]
+	Size     Fact[Bytes] // all that is set aside for the class, private headroom included
+	// Headroom is what the class may still take in after it has sent pause.
+	Headroom Fact[Bytes]
+	// MinimumSize is the least Size that the driver accepts at this speed and cable.
+	MinimumSize Fact[Bytes]
+
+	// PauseAt is the depth at which pause is sent, when that is fixed.
+	// Otherwise it is Reserved plus Alpha times the free part of Pool.
+	PauseAt  Fact[Bytes]
+	Reserved Fact[Bytes]
+	Alpha    Fact[float64]
+	Pool     *Pool
+
+	// ResumeAt is the depth at which pause is lifted. Where ResumeOffset is
+	// known too, the higher of ResumeAt and the pause point less it applies.
+	ResumeAt     Fact[Bytes]
+	ResumeOffset Fact[Bytes]
+}
+
+// Pool is ingress buffer that several classes draw on.
+type Pool struct {
+	Name string
+	Size Fact[Bytes] // as configured
+	// Shared is the space that one class's Alpha applies to. It depends on the
+	// ASIC, and is unknown for one that we cannot size.
+	Shared Fact[Bytes]
+	// SharedHeadroom is above zero when headroom is drawn from a common pool,
+	// so that a class's Headroom is only a cap.
+	SharedHeadroom Fact[Bytes]
+	// Share is the pool's part of the whole buffer, where sizes are percentages.
+	Share Fact[Fraction]
+	// CarriesLossy is true when lossy classes draw on the pool too.
+	CarriesLossy Fact[bool]
+}
+
+// ThresholdUnit is the unit in which a configuration gives a queue depth.
+type ThresholdUnit string
+
+// The units of a threshold.
+const (
+	InBytes        ThresholdUnit = "bytes"
+	InSegments     ThresholdUnit = "segments"
+	InPercent      ThresholdUnit = "percent"
+	InMicroseconds ThresholdUnit = "microseconds"
+)
+
+// Threshold is a queue depth in the unit that it was configured in.
+type Threshold struct {
+	Amount float64
+	Unit   ThresholdUnit
+}
+
+// ThresholdOf returns a threshold of so many bytes.
+func ThresholdOf(size Bytes) Threshold { return Threshold{float64(size), InBytes} }
+
+func (t Threshold) String() string {
+	return strconv.FormatFloat(t.Amount, 'f', -1, 64) + " " + string(t.Unit)
+}
+
+// ThresholdBytes converts a threshold of the endpoint's port to bytes. It is
+// unknown when that needs a size that the input does not give.
+func (e Endpoint) ThresholdBytes(threshold Fact[Threshold]) Fact[Bytes] {
+	t, ok := threshold.Get()
+	computed := threshold.source.As(Computed)
+	switch {
+	case !ok || t.Unit == InBytes:
+		return Map(threshold, func(t Threshold) Bytes { return Bytes(t.Amount) })
+	case t.Unit == InSegments && e.Device.CellSize.known:
+		return Known(Bytes(t.Amount)*e.Device.CellSize.value, computed)
+	case t.Unit == InMicroseconds && e.Port.Speed.known:
+		return Known(Bytes(t.Amount/1e6*e.Port.Speed.value.BytesPerSecond()), computed)
+	}
+	return Unknown[Bytes](Gap{Detail: "the threshold is in " + string(t.Unit) + ", and the input does not give their size"})
+}

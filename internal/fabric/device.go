@@ -1,0 +1,133 @@
+package fabric
+
+import "time"
+
+// Kind tells hosts from switches.
+type Kind string
+
+// The kinds of device.
+const (
+	Host   Kind = "host"
+	Switch Kind = "switch"
+)
+
+// OS names the system whose commands configure a device.
+type OS string
+
+// The systems that collectors read.
+const (
+	Linux    OS = "linux"
+	SONiC    OS = "sonic"
+	SONiCCLI OS = "sonic-cli" // Enterprise SONiC's industry-style command line
+	Cumulus  OS = "cumulus"
+	EOS      OS = "eos"
+	NXOS     OS = "nxos"
+	Junos    OS = "junos"
+	OS10     OS = "os10"
+)
+
+// Device is one host or switch.
+type Device struct {
+	Name     string
+	Kind     Kind
+	OS       OS
+	Version  Fact[string] // of the switch OS, or the host's kernel
+	Platform Fact[string] // model or hardware SKU
+	Role     Fact[string] // as the configuration states it, such as ToRRouter
+	CellSize Fact[Bytes]  // the unit in which the packet buffer is allocated
+	Ports    []*Port
+	Pools    []*Pool
+	Defects  []Defect
+
+	// RDMADevices lists a host's RDMA devices. It is known and empty only when
+	// the list was read and holds none.
+	RDMADevices Fact[[]string]
+	// Modules holds the names of a host's loaded kernel modules.
+	Modules Fact[map[string]bool]
+}
+
+// Port returns the port of that exact name, or nil.
+func (d *Device) Port(name string) *Port {
+	for _, p := range d.Ports {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
+}
+
+// Port is one end of a cable. It has the same shape on a host and on a switch.
+type Port struct {
+	Name    string
+	Aliases []string // other names that a neighbour or a cabling file may use
+	MAC     string   // lower case with colons, or empty
+	// Aggregate names the bond or port-channel that the port is a member of.
+	Aggregate string
+
+	Enabled Fact[bool] // administratively up
+	Up      Fact[bool] // has a link
+	Speed   Fact[Speed]
+	MTU     Fact[Bytes]  // the IP MTU
+	Cable   Fact[Metres] // the length that the buffers are sized for
+
+	QoS        QoS
+	Neighbours []Neighbour
+	Counters   Counters
+	Events     []Event
+
+	NIC  *NIC  // nil on a switch
+	RDMA *RDMA // nil unless an RDMA port is known to send through this port
+}
+
+// Neighbour is what LLDP or a cabling table says is at the other end.
+type Neighbour struct {
+	Device          string // system name, short or fully qualified
+	Chassis         string // chassis ID
+	Port            string // port ID: a name, an alias or a MAC address
+	PortDescription string
+	// Intended is true for a design table, and false for what LLDP saw.
+	Intended bool
+	// Advertised holds the neighbour's DCBX settings, or is nil.
+	Advertised *QoS
+	Source     Source
+}
+
+// EventKind classifies a state or a log line that is not a counter.
+type EventKind string
+
+// The kinds of event.
+const (
+	StormDetected   EventKind = "storm-detected"
+	StormRestored   EventKind = "storm-restored"
+	StormActive     EventKind = "storm-active" // the watchdog holds the queue now
+	WatchdogFailed  EventKind = "watchdog-failed"
+	PauseOnLossy    EventKind = "pause-on-lossy"
+	PFCNotOperating EventKind = "pfc-not-operating" // configured, but operationally off
+)
+
+// Event is something that a device reported about a port.
+type Event struct {
+	Kind     EventKind
+	Priority Priority
+	At       time.Time // zero when the input does not date it
+	Source   Source
+}
+
+// DefectKind classifies a fault in a configuration's own structure.
+type DefectKind string
+
+// The kinds of defect.
+const (
+	Undefined  DefectKind = "undefined"  // named, and defined nowhere
+	Unattached DefectKind = "unattached" // a QoS policy that nothing uses
+	Misapplied DefectKind = "misapplied" // valid, and does not do what it appears to
+)
+
+// Defect is a fault that shows in a configuration without any profile.
+type Defect struct {
+	Kind   DefectKind
+	Object string // such as "policy-map ROCE"
+	Detail string // a clause that adds to the kind, or empty
+	Port   string // the port that refers to the object, or empty
+	Source Source
+}

@@ -1,0 +1,95 @@
+// Package fabric is the model that collectors fill and rules read: devices,
+// ports, links, QoS and counters, in units and names that belong to no vendor.
+// It imports nothing else of this module.
+package fabric
+
+import (
+	"slices"
+	"strings"
+)
+
+// Fabric is everything that one audit knows.
+type Fabric struct {
+	Devices []*Device
+	Links   []Link
+	// Notes name the inputs and lines that were not used, and why.
+	Notes []Note
+}
+
+// Device returns the device of that exact name, or nil.
+func (f *Fabric) Device(name string) *Device {
+	for _, d := range f.Devices {
+		if d.Name == name {
+			return d
+		}
+	}
+	return nil
+}
+
+// Sort puts devices and ports in natural order, so that output does not depend
+// on the order of the inputs.
+func (f *Fabric) Sort() {
+	slices.SortStableFunc(f.Devices, func(a, b *Device) int { return CompareNames(a.Name, b.Name) })
+	for _, d := range f.Devices {
+		slices.SortStableFunc(d.Ports, func(a, b *Port) int { return CompareNames(a.Name, b.Name) })
+	}
+}
+
+// Link is one cable between two ports that were both supplied.
+type Link struct {
+	A, B   Endpoint
+	Source Source
+}
+
+// Endpoint is a port with the device that it belongs to.
+type Endpoint struct {
+	Device *Device
+	Port   *Port
+}
+
+func (e Endpoint) String() string { return e.Device.Name + " " + e.Port.Name }
+
+// NoteKind says what became of a part of the input.
+type NoteKind string
+
+// The kinds of note.
+const (
+	NoteSkipped       NoteKind = "skipped"
+	NoteUnreadable    NoteKind = "unreadable"
+	NoteNotUnderstood NoteKind = "not-understood"
+	NoteConflict      NoteKind = "conflict"
+)
+
+// Note names a file or line that gave no facts. Text never holds a secret.
+type Note struct {
+	Kind NoteKind
+	File string
+	Line int
+	Text string
+}
+
+// CompareNames orders names as people do: swp2 comes before swp10.
+func CompareNames(a, b string) int {
+	for a != "" && b != "" {
+		na, nb := leadingDigits(a), leadingDigits(b)
+		if na == 0 || nb == 0 {
+			na, nb = 1, 1
+		}
+		if na != nb {
+			return na - nb
+		}
+		if c := strings.Compare(a[:na], b[:nb]); c != 0 {
+			return c
+		}
+		a, b = a[na:], b[nb:]
+	}
+	return len(a) - len(b)
+}
+
+func leadingDigits(s string) int {
+	n := 0
+	for n < len(s) && s[n] >= '0' && s[n] <= '9' {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,211 @@
+package fabric
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// Missing is the value of a counter that could not be read.
+const Missing = math.MaxUint64
+
+// Counters holds the readings of one port. Traffic is judged on the growth
+// between readings, never on a lifetime total.
+type Counters struct {
+	// Feeds are in order of preference: the first that has a key answers for it.
+	Feeds []*Feed
+	// Lacks holds the counters that the device is known not to have.
+	Lacks CounterSet
+	// Gap says why the others are in no feed.
+	Gap Gap
+}
+
+// Feed is one listing of counters, such as `ethtool -S`, read once or more.
+// The members of a bond share their RDMA device's feeds.
+type Feed struct {
+	Columns  []Column  // columns with one key are summed
+	Readings []Reading // oldest first
+}
+
+// Column is one of a device's own counters.
+type Column struct {
+	Key   Key
+	Name  string // the device's name for it
+	Bits  uint8  // the width at which it wraps; zero stands for 64
+	Scale uint8  // the factor to the Key's unit; zero stands for 1
+}
+
+// Reading is the value of each column at one time.
+type Reading struct {
+	At     time.Time // zero when the input does not date it
+	Source Source
+	Values []uint64 // by column
+}
+
+// Growth is how far a counter moved between readings.
+type Growth struct {
+	Count uint64
+	Span  time.Duration // zero when the readings are not dated
+}
+
+// PerSecond returns the rate, if the readings are dated.
+func (g Growth) PerSecond() (float64, bool) {
+	if g.Span <= 0 {
+		return 0, false
+	}
+	return float64(g.Count) / g.Span.Seconds(), true
+}
+
+var (
+	oneReading = Gap{
+		Detail: "there is only one counter reading, and totals since load prove nothing",
+		Remedy: "read the counters twice, some seconds apart",
+	}
+	wasReset = Gap{
+		Reason: Unreliable,
+		Detail: "the counters were reset between the readings",
+		Remedy: "read the counters twice more",
+	}
+	noSuchCounter = Gap{Reason: Unsupported, Detail: "not provided by this driver"}
+)
+
+// Keys returns every key that some feed has, in a fixed order.
+func (c *Counters) Keys() []Key {
+	var keys []Key
+	for _, feed := range c.Feeds {
+		for _, column := range feed.Columns {
+			keys = append(keys, column.Key)
+		}
+	}
+	slices.SortFunc(keys, func(a, b Key) int {
+		return (int(a.Counter)-int(b.Counter))<<8 + int(a.Priority) - int(b.Priority)
+	})
+	return slices.Compact(keys)
+}
+
+// Feed returns the feed that answers for key, or nil.
+func (c *Counters) Feed(key Key) *Feed {
+	for _, feed := range c.Feeds {
+		if len(feed.Readings) > 0 && slices.ContainsFunc(feed.Columns, func(c Column) bool { return c.Key == key }) {
+			return feed
+		}
+	}
+	return nil
+}
+
+func (c *Counters) gap(key Key) Gap {
+	if c.Lacks.Has(key.Counter) {
+		return noSuchCounter
+	}
+	return c.Gap
+}
+
+// Latest returns a counter's lifetime total at the last reading.
+func (c *Counters) Latest(key Key) Fact[uint64] {
+	feed := c.Feed(key)
+	if feed == nil {
+		return Unknown[uint64](c.gap(key))
+	}
+	last := feed.Readings[len(feed.Readings)-1]
+	var total uint64
+	for i, column := range feed.Columns {
+		if column.Key != key {
+			continue
+		}
+		if last.Values[i] == Missing {
+			return Unknown[uint64](column.unread())
+		}
+		total += last.Values[i] * column.scale()
+	}
+	return Known(total, feed.source(key))
+}
+
+// Growth returns how far a counter moved from the first reading to the last.
+// It sees through wraps, and starts over at a reset. The gap's reason is
+// Unsupported only when the device is known to have no such counter.
+func (c *Counters) Growth(key Key) Fact[Growth] {
+	feed := c.Feed(key)
+	if feed == nil {
+		return Unknown[Growth](c.gap(key))
+	}
+	if len(feed.Readings) < 2 {
+		return Unknown[Growth](oneReading)
+	}
+	readings := feed.sinceReset()
+	if len(readings) < 2 {
+		return Unknown[Growth](wasReset)
+	}
+	var growth Growth
+	for i, column := range feed.Columns {
+		if column.Key != key {
+			continue
+		}
+		for r := 1; r < len(readings); r++ {
+			before, after := readings[r-1].Values[i], readings[r].Values[i]
+			if before == Missing || after == Missing {
+				return Unknown[Growth](column.unread())
+			}
+			step, _ := column.Step(before, after)
+			growth.Count += step
+		}
+	}
+	if first, last := readings[0].At, readings[len(readings)-1].At; !first.IsZero() && last.After(first) {
+		growth.Span = last.Sub(first)
+	}
+	return Known(growth, feed.source(key))
+}
+
+// sinceReset returns the readings from the last reset on. One counter that
+// falls spoils the step for all: the others may have restarted and overtaken
+// their old values.
+func (f *Feed) sinceReset() []Reading {
+	for r := len(f.Readings) - 1; r > 0; r-- {
+		for i := range f.Columns {
+			before, after := f.Readings[r-1].Values[i], f.Readings[r].Values[i]
+			if after >= before || before == Missing {
+				continue
+			}
+			if _, ok := f.Columns[i].Step(before, after); !ok {
+				return f.Readings[r:]
+			}
+		}
+	}
+	return f.Readings
+}
+
+func (f *Feed) source(key Key) Source {
+	source := f.Readings[len(f.Readings)-1].Source
+	source.What = ""
+	for _, column := range f.Columns {
+		if column.Key == key {
+			if source.What != "" {
+				source.What += " + "
+			}
+			source.What += column.Name
+		}
+	}
+	return source
+}
+
+// Step returns the growth from one raw value to the next in the Key's unit, or
+// false if the counter was reset. A fall counts as a wrap only when the column
+// is narrow and the wrap accounts for less than a quarter of its range.
+func (c Column) Step(before, after uint64) (uint64, bool) {
+	if after >= before {
+		return (after - before) * c.scale(), true
+	}
+	if c.Bits == 0 || c.Bits >= 64 {
+		return 0, false
+	}
+	limit := uint64(1) << c.Bits
+	if fall := before - after; fall < limit && limit-fall < limit/4 {
+		return (limit - fall) * c.scale(), true
+	}
+	return 0, false
+}
+
+func (c Column) scale() uint64 { return uint64(max(c.Scale, 1)) }
+
+func (c Column) unread() Gap {
+	return Gap{Reason: NotUnderstood, Detail: "the counter " + c.Name + " could not be read"}
+}

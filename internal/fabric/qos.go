@@ -1,0 +1,209 @@
+package fabric
+
+import "time"
+
+// QoS is how a port sorts packets into classes and what it does with each:
+// DSCP or PCP, to class, to PFC priority, queue and buffer.
+type QoS struct {
+	// Configured reports whether anything beyond the system's defaults applies.
+	Configured bool
+
+	Trust Fact[Trust]
+	DSCP  *Classifier // holds when DSCP is trusted; nil when unknown
+	PCP   *Classifier // holds when PCP is trusted; nil when unknown
+	// Classes may be shared between ports, so readers never change them. A
+	// class below 8 that is not listed has the PFC priority of its own number.
+	Classes map[ClassID]*Class
+
+	PFC Fact[PrioritySet]
+	// PFCNegotiated is true when PFC is on only if DCBX agrees with the peer.
+	PFCNegotiated Fact[bool]
+	GlobalPause   Fact[Pause]
+	Watchdog      Fact[Watchdog]
+	DCBX          Fact[DCBXOwner]
+	// Willing is true when the port adopts what its peer advertises.
+	Willing Fact[bool]
+	// RoCEPriority is the priority that a DCB table gives to UDP port 4791.
+	RoCEPriority Fact[Priority]
+}
+
+// Trust says which marking selects the class.
+type Trust string
+
+// The trust modes.
+const (
+	TrustDSCP Trust = "dscp" // also when both are trusted and DSCP wins for IP
+	TrustPCP  Trust = "pcp"
+	TrustNone Trust = "none"
+)
+
+// Pause is the state of 802.3x pause, which stops every priority at once.
+type Pause struct{ Receive, Transmit bool }
+
+// Watchdog is the guard that stops honouring, or sending, endless pause.
+type Watchdog struct {
+	Enabled         bool
+	Priorities      PrioritySet   // empty stands for every lossless priority
+	Detect, Restore time.Duration // zero when unknown
+	Action          string        // such as "drop"; empty when unknown
+}
+
+// DCBXOwner says who decides a port's DCB settings.
+type DCBXOwner string
+
+// The owners of DCBX.
+const (
+	DCBXHost     DCBXOwner = "host"
+	DCBXFirmware DCBXOwner = "firmware"
+)
+
+// ClassID is a device's internal traffic class, qos-group or forwarding class.
+type ClassID uint8
+
+// Class is what a port does with one class of traffic.
+type Class struct {
+	// Priority is the one that pause frames name, or NoPriority. It is what
+	// two ends of a cable must agree on.
+	Priority Fact[Priority]
+	Queue    Fact[int]
+	MTU      Fact[Bytes] // a limit of the class's own, below the port's
+	// Remark is the DSCP that the class is rewritten to on the way out.
+	Remark    Fact[DSCP]
+	Scheduler Fact[Scheduler]
+	ECN       ECN
+	Buffer    Buffer
+	// EgressLimit is the queue depth at which the class drops.
+	EgressLimit Fact[Bytes]
+}
+
+// Discipline is how a queue competes for the link.
+type Discipline string
+
+// The disciplines.
+const (
+	Strict   Discipline = "strict"
+	Weighted Discipline = "ets"
+	Vendor   Discipline = "vendor"
+)
+
+// Scheduler is a queue's claim on the link.
+type Scheduler struct {
+	Discipline Discipline
+	Share      Fraction // of the link, when Weighted
+}
+
+// ECN is an egress queue's marking curve.
+type ECN struct {
+	Enabled  Fact[bool]
+	Min, Max Fact[Threshold]
+	Pmax     Fact[Fraction]
+	// Drops is true when the curve discards packets instead of marking them.
+	Drops Fact[bool]
+}
+
+// Classifier maps code points to classes. Entries may be unknown one by one.
+type Classifier struct {
+	entries [DSCPCount]classified
+	sources []Source
+	// Unlisted says why entries that were never set are unknown.
+	Unlisted Gap
+}
+
+type classified struct {
+	class  ClassID
+	source uint16 // index into sources, plus one; zero when unknown
+}
+
+// Set maps a DSCP or PCP value to a class. Values above 63 are ignored.
+func (c *Classifier) Set(code uint8, class ClassID, source Source) {
+	if code >= DSCPCount {
+		return
+	}
+	if n := len(c.sources); n == 0 || c.sources[n-1] != source {
+		c.sources = append(c.sources, source)
+	}
+	c.entries[code] = classified{class, uint16(len(c.sources))}
+}
+
+// Forget makes one entry unknown again.
+func (c *Classifier) Forget(code uint8) {
+	if code < DSCPCount {
+		c.entries[code] = classified{}
+	}
+}
+
+// Class returns the class of a DSCP or PCP value. A nil Classifier knows none.
+func (c *Classifier) Class(code uint8) Fact[ClassID] {
+	if c == nil || code >= DSCPCount {
+		return Fact[ClassID]{}
+	}
+	entry := c.entries[code]
+	if entry.source == 0 {
+		return Unknown[ClassID](c.Unlisted)
+	}
+	return Known(entry.class, c.sources[entry.source-1])
+}
+
+// Class returns the class with that ID; every fact of an unlisted one is unknown.
+func (q *QoS) Class(id ClassID) *Class {
+	if class := q.Classes[id]; class != nil {
+		return class
+	}
+	return &Class{}
+}
+
+// EditClass returns the class with that ID for a collector to fill.
+func (q *QoS) EditClass(id ClassID) *Class {
+	if q.Classes == nil {
+		q.Classes = map[ClassID]*Class{}
+	}
+	if q.Classes[id] == nil {
+		q.Classes[id] = &Class{}
+	}
+	return q.Classes[id]
+}
+
+// PriorityOfClass returns a class's PFC priority, keeping the source of class.
+func (q *QoS) PriorityOfClass(class Fact[ClassID]) Fact[Priority] {
+	if listed := q.Classes[class.value]; class.known && listed != nil {
+		if priority, ok := listed.Priority.Get(); ok {
+			return Known(priority, class.source)
+		}
+		if listed.Priority.gap != nil {
+			return listed.Priority
+		}
+	}
+	return Map(class, func(id ClassID) Priority {
+		if id >= PriorityCount {
+			return NoPriority
+		}
+		return Priority(id)
+	})
+}
+
+// PriorityOf returns the PFC priority that the DSCP table gives to d. It does
+// not consider whether DSCP is trusted.
+func (q *QoS) PriorityOf(d DSCP) Fact[Priority] { return q.PriorityOfClass(q.DSCP.Class(uint8(d))) }
+
+// ClassAt returns the class that pause frames for p control, never nil. Of
+// several, it prefers the one that has p's number, then the lowest.
+func (q *QoS) ClassAt(p Priority) *Class {
+	own := q.Classes[ClassID(p)]
+	if own != nil && own.Priority.known && own.Priority.value == p {
+		return own
+	}
+	var best *Class
+	var bestID ClassID
+	for id, class := range q.Classes {
+		if class.Priority.known && class.Priority.value == p && (best == nil || id < bestID) {
+			best, bestID = class, id
+		}
+	}
+	switch {
+	case best != nil:
+		return best
+	case own != nil && !own.Priority.known:
+		return own
+	}
+	return &Class{}
+}

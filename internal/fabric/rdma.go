@@ -1,0 +1,180 @@
+package fabric
+
+import (
+	"net/netip"
+	"strconv"
+)
+
+// Driver names a family of Ethernet and RDMA drivers that share counter names
+// and configuration commands.
+type Driver string
+
+// The driver families that have a counter table.
+const (
+	Mlx5  Driver = "mlx5"
+	Bnxt  Driver = "bnxt"
+	Ice   Driver = "ice" // with irdma
+	Ionic Driver = "ionic"
+	Qede  Driver = "qede" // with qedr
+	Hns   Driver = "hns"
+	Rxe   Driver = "rxe"
+)
+
+// NIC is what only a host's port has.
+type NIC struct {
+	Driver        Driver       // empty when the family is not known
+	DriverName    Fact[string] // as the kernel names it
+	DriverVersion Fact[string]
+	Firmware      Fact[string]
+	BusAddress    Fact[string]
+	PCIe          Fact[PCIeLink]
+	// Virtual is true for an SR-IOV virtual function.
+	Virtual bool
+	// QoSFrom names the physical function that a VF's QoS was read from.
+	QoSFrom string
+	// VendorTools is true when the input shows that mlnx_qos is installed.
+	VendorTools bool
+}
+
+// PCIeLink is the trained state of an adapter's slot, and the most it can do.
+type PCIeLink struct {
+	GigaTransfers, MaxGigaTransfers float64 // a second, per lane; the maximum may be zero
+	Width, MaxWidth                 int     // lanes; the maximum may be zero
+}
+
+// Bandwidth returns the rate that the lanes carry after line coding.
+func (l PCIeLink) Bandwidth() Speed {
+	coding := 128.0 / 130
+	if l.GigaTransfers < 8 {
+		coding = 8.0 / 10
+	}
+	return Speed(l.GigaTransfers * coding * float64(l.Width) * float64(Gbps))
+}
+
+// Protocol is the RDMA transport of a port.
+type Protocol string
+
+// The RDMA transports.
+const (
+	RoCE       Protocol = "roce"
+	InfiniBand Protocol = "infiniband"
+	IWARP      Protocol = "iwarp"
+)
+
+// RDMA is one port of an RDMA device. The members of a bond share one.
+type RDMA struct {
+	Device   string
+	Number   int
+	Driver   Driver // empty when the family is not known
+	Protocol Fact[Protocol]
+	State    Fact[PortState]
+	Rate     Fact[Speed] // per bond member; meaningless while down
+	Firmware Fact[string]
+	NodeGUID Fact[uint64]
+	// Verbs is true when the device's node under /dev/infiniband exists.
+	Verbs Fact[bool]
+
+	GIDs Fact[[]GID]
+	// Addressed is true when an address other than a link-local one is
+	// configured on the port, whether it is up or down.
+	Addressed Fact[bool]
+	// Uppers are the VLANs, bonds and the like, between an address and the
+	// physical port. Each limits the MTU.
+	Uppers    []Upper
+	Bond      *Bond
+	ActiveMTU Fact[Bytes] // the RoCE MTU that the device reports
+
+	// DefaultToS is what RDMA-CM connections get unless they set their own.
+	DefaultToS Fact[ToS]
+	// ForcedToS overrides every application's. It is known only when set.
+	ForcedToS Fact[ToS]
+	// DefaultV2 is true when RDMA-CM connections use RoCEv2.
+	DefaultV2  Fact[bool]
+	Congestion Congestion
+	QueuePairs Fact[QueuePairs]
+}
+
+// Name gives "mlx5_0/1".
+func (r *RDMA) Name() string { return r.Device + "/" + strconv.Itoa(r.Number) }
+
+// ToS returns the byte that a connection gets when it asks for none.
+func (r *RDMA) ToS() Fact[ToS] {
+	if r.ForcedToS.known {
+		return r.ForcedToS
+	}
+	return r.DefaultToS
+}
+
+// MTUOverhead returns how far the netdev MTU must exceed the RoCE MTU.
+func (r *RDMA) MTUOverhead() Bytes {
+	if r != nil && r.Driver == Rxe {
+		return 80
+	}
+	return RoCEOverhead
+}
+
+// RoCEOverhead is what Linux keeps free for the headers of a RoCE packet.
+const RoCEOverhead Bytes = 96
+
+// RoCEMTU returns the largest RoCE MTU that fits in an IP MTU, or zero.
+func RoCEMTU(ipMTU, overhead Bytes) Bytes {
+	for mtu := Bytes(4096); mtu >= 256; mtu /= 2 {
+		if mtu+overhead <= ipMTU {
+			return mtu
+		}
+	}
+	return 0
+}
+
+// PortState is the logical and physical state of an RDMA port.
+type PortState struct {
+	Active   bool
+	Logical  string // upper case, such as "DOWN"
+	Physical string // upper case, such as "POLLING"; may be empty
+}
+
+// GID is one filled slot of a GID table.
+type GID struct {
+	Index   int
+	Address netip.Addr // IPv4 when the GID is IPv4-mapped
+	Version int        // 1 or 2; zero when the input does not say
+	Netdev  string
+}
+
+// Routable reports whether packets from the address can cross a router.
+func (g GID) Routable() bool { return g.Address.IsGlobalUnicast() }
+
+// Upper is a virtual netdev above a physical port.
+type Upper struct {
+	Name string
+	Kind string // "vlan", "bond", "macvlan" and so on; may be empty
+	MTU  Fact[Bytes]
+}
+
+// Bond is an aggregate of a host's ports.
+type Bond struct {
+	Name    string
+	Mode    string
+	Members []*Port
+	// Unmerged is true when the members kept an RDMA device each, so that the
+	// adapter does not offload the bond.
+	Unmerged bool
+	Source   Source
+}
+
+// Congestion is a NIC's side of DCQCN.
+type Congestion struct {
+	// Notify holds the priorities that answer ECN marks with CNPs, and React
+	// those that slow down on a CNP.
+	Notify, React map[Priority]Fact[bool]
+	CNPDSCP       Fact[DSCP]
+	CNPPriority   Fact[Priority]
+	// Parameters holds the algorithm's settings under mlx5's OFED names, such
+	// as "min_time_between_cnps", or under the driver's own.
+	Parameters map[string]Fact[int64]
+	// Gap says why settings are missing.
+	Gap Gap
+}
+
+// QueuePairs counts the queue pairs of applications, not the kernel's own QP 1.
+type QueuePairs struct{ Total, InError int }

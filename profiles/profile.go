@@ -1,0 +1,163 @@
+// Package profiles loads the description of a healthy fabric that rules judge
+// against: its markings, which ports count, thresholds and waivers.
+//
+// The fields of a Profile mirror the keys of the YAML file. Their doc tags are
+// the source of the JSON Schema and of the reference in the manual.
+package profiles
+
+import (
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// FormatVersion is the newest version of the file format that Load reads.
+const FormatVersion = 1
+
+// LatestRevision is the revision of the built-in profiles. Under a profile
+// that pins an earlier one, the rules added since only warn.
+const LatestRevision = 1
+
+// Profile says what a healthy fabric looks like. Get one from Load or Parse.
+type Profile struct {
+	Version     int    `yaml:"version" doc:"The version of the file format." min:"1" max:"1"`
+	Name        string `yaml:"name" doc:"Shown in reports and metrics. The default is the file's name."`
+	Description string `yaml:"description,omitempty" doc:"One line about the fabric."`
+	Extends     string `yaml:"extends,omitempty" doc:"A built-in profile, or a file relative to this one, that supplies every key not given here. The default is lossless."`
+	Revision    int    `yaml:"revision,omitempty" doc:"Pins the revision of the built-in profiles: rules added later only warn." min:"1"`
+
+	RoCE  RoCE  `yaml:"roce" doc:"How RoCE data is marked and sized."`
+	CNP   CNP   `yaml:"cnp" doc:"How congestion notifications are marked."`
+	Trust Trust `yaml:"trust" doc:"The marking that selects the class. With any, RoCE needs no class of its own." enum:"dscp,pcp,any"`
+	PFC   PFC   `yaml:"pfc" doc:"Priority flow control."`
+	ECN   ECN   `yaml:"ecn" doc:"Congestion marking and DCQCN."`
+
+	Scope      Scope               `yaml:"scope,omitempty" doc:"Which ports are judged."`
+	Required   Required            `yaml:"required" doc:"The rules whose result must be known for a verdict of ready."`
+	Severity   map[string]Severity `yaml:"severity,omitempty" doc:"By rule ID: what the rule does when it fires." enum:"fail,warn,off"`
+	Thresholds Thresholds          `yaml:"thresholds" doc:"Where graded rules warn and fail."`
+	Waivers    []Waiver            `yaml:"waivers,omitempty" doc:"Accepted failures and unknowns. They add to those of the extended profile."`
+
+	// places holds the file and line that last set each key, by dotted path.
+	places map[string]place
+}
+
+// RoCE is the marking and size of RoCE data.
+type RoCE struct {
+	DSCP     fabric.DSCP     `yaml:"dscp" doc:"The DSCP of RoCE data."`
+	Priority fabric.Priority `yaml:"priority" doc:"The priority that RoCE data travels in."`
+	MTU      fabric.Bytes    `yaml:"mtu" doc:"The RoCE path MTU, not the Ethernet MTU." enum:"256,512,1024,2048,4096"`
+}
+
+// CNP is the marking of congestion notification packets.
+type CNP struct {
+	DSCP     fabric.DSCP     `yaml:"dscp" doc:"The DSCP of CNPs."`
+	Priority fabric.Priority `yaml:"priority" doc:"The priority that CNPs travel in."`
+}
+
+// Trust is the marking that ports must classify by.
+type Trust string
+
+// The values of Trust.
+const (
+	TrustDSCP Trust = "dscp"
+	TrustPCP  Trust = "pcp"
+	TrustAny  Trust = "any"
+)
+
+// Mode says whether a fabric uses a mechanism.
+type Mode string
+
+// The values of Mode.
+const (
+	Needed  Mode = "required"
+	Unused  Mode = "unused"
+	Ignored Mode = "ignored"
+)
+
+// PFC is the fabric's use of priority flow control.
+type PFC struct {
+	Mode  Mode              `yaml:"mode" doc:"required: on for the RoCE priority. unused: a warning where it is on. ignored: neither PFC nor 802.3x pause is judged." enum:"required,unused,ignored"`
+	Also  []fabric.Priority `yaml:"also,omitempty,flow" doc:"Other priorities that may have PFC without a warning."`
+	Cable fabric.Metres     `yaml:"cable,omitempty" doc:"The length of the hosts' cables, where it is known. Headroom is judged for it in place of the length that a NIC is set to."`
+}
+
+// ECN is the fabric's use of congestion marking.
+type ECN struct {
+	Mode Mode `yaml:"mode" doc:"required: switches mark and hosts react. ignored: marking and CNPs are not judged." enum:"required,ignored"`
+}
+
+// Scope selects the ports that are judged.
+type Scope struct {
+	Include  []Pattern `yaml:"include,omitempty" doc:"Judge only these ports, with or without an address. A pattern is PORT or DEVICE:PORT, with * and ?; a host's port also answers to its RDMA device and its bond."`
+	Exclude  []Pattern `yaml:"exclude,omitempty" doc:"Never judge these ports. An excluded RDMA device is not opened."`
+	MinReady int       `yaml:"min_ready,omitempty" doc:"How many of a host's ports must be ready. The default is all of them." min:"1"`
+}
+
+// Required lists, by rule ID, what must be known.
+type Required struct {
+	Host       []string `yaml:"host,flow" doc:"On each host."`
+	Switch     []string `yaml:"switch,flow" doc:"On each switch that is supplied, and on its links."`
+	SwitchSide bool     `yaml:"switch_side" doc:"Whether a host's verdict is incomplete until its switch is supplied."`
+}
+
+// Severity overrides what a rule does when it fires.
+type Severity string
+
+// The values of Severity.
+const (
+	SeverityFail Severity = "fail"
+	SeverityWarn Severity = "warn"
+	SeverityOff  Severity = "off"
+)
+
+// Thresholds grades the rules that measure.
+type Thresholds struct {
+	Loss            fabric.Fraction `yaml:"loss" doc:"traffic/loss fails from this many loss episodes for each packet."`
+	LinkErrors      Rate            `yaml:"link_errors" doc:"link/errors: FCS, symbol and ICRC errors a second."`
+	Discards        Rate            `yaml:"discards" doc:"traffic/discards: drops a second in the lossless class."`
+	RNR             Rate            `yaml:"rnr" doc:"traffic/rnr: receiver-not-ready NAKs a second."`
+	CNPs            Rate            `yaml:"cnps" doc:"traffic/cnp-storm: CNPs a second, sent or handled."`
+	PauseWithoutECN Rate            `yaml:"pause_without_ecn" doc:"traffic/pause-without-ecn: pause frames a second while nothing is marked."`
+	Paused          Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
+	WrongPriority   Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
+	Pollution       Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
+	Collapse        Collapse        `yaml:"collapse" doc:"traffic/rate-collapse."`
+	BusyShare       fabric.Fraction `yaml:"busy_share" doc:"Shares of bytes are judged only above this share of the line rate."`
+	MinETSShare     fabric.Fraction `yaml:"min_ets_share" doc:"qos/ets warns when the RoCE class is guaranteed less of the link than this."`
+}
+
+// Rate grades events a second. A rule fires at or above a limit, and never at zero.
+type Rate struct {
+	Warn float64 `yaml:"warn" doc:"Warn from this rate; 0 warns on any." min:"0"`
+	Fail float64 `yaml:"fail" doc:"Fail from this rate; 0 fails on any." min:"0"`
+}
+
+// Share grades a fraction. A rule fires at or above a limit, and never at zero.
+type Share struct {
+	Warn fabric.Fraction `yaml:"warn" doc:"Warn from this share."`
+	Fail fabric.Fraction `yaml:"fail" doc:"Fail from this share."`
+}
+
+// Collapse describes a sender that DCQCN holds down.
+type Collapse struct {
+	CNPs       float64         `yaml:"cnps" doc:"CNPs handled a second that count as steady." min:"0"`
+	Throughput fabric.Fraction `yaml:"throughput" doc:"The share of the line rate below which a sender under steady CNPs is suspect."`
+}
+
+// Waiver accepts a rule's failures and unknowns until a date.
+type Waiver struct {
+	Rule    string    `yaml:"rule" doc:"The rule's ID." required:"true"`
+	Device  Pattern   `yaml:"device,omitempty" doc:"The devices covered, with * and ?. The default is all."`
+	Port    Pattern   `yaml:"port,omitempty" doc:"The ports covered, with * and ?. The default is all."`
+	Reason  string    `yaml:"reason" doc:"Why this is accepted." required:"true"`
+	Expires time.Time `yaml:"expires" doc:"A date, which counts to its end in UTC, or an RFC 3339 time." required:"true"`
+}
+
+// Lossless returns the priorities that may have PFC.
+func (p *Profile) Lossless() fabric.PrioritySet {
+	if p.PFC.Mode != Needed {
+		return fabric.Priorities(p.PFC.Also...)
+	}
+	return fabric.Priorities(p.RoCE.Priority) | fabric.Priorities(p.PFC.Also...)
+}

@@ -1,0 +1,81 @@
+package profiles
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/spelling"
+)
+
+// validate refuses a profile that contradicts itself.
+func (p *Profile) validate() error {
+	var errs []error
+	refuse := func(wrong bool, message string, keys ...string) {
+		if wrong {
+			errs = append(errs, p.placeOf(keys...).errorf("%s", message))
+		}
+	}
+	refuse(p.Revision > LatestRevision,
+		fmt.Sprintf("revision %d is newer than this rocevet has (%d): upgrade rocevet", p.Revision, LatestRevision), "revision")
+	refuse(p.ECN.Mode == Needed && p.RoCE.DSCP == p.CNP.DSCP && p.RoCE.Priority != p.CNP.Priority,
+		fmt.Sprintf("roce and cnp both have DSCP %d, which cannot map to priorities %d and %d at once",
+			p.RoCE.DSCP, p.RoCE.Priority, p.CNP.Priority), "cnp.dscp", "roce.dscp")
+	refuse(p.PFC.Mode == Needed && p.Trust == TrustAny,
+		"pfc.mode is required and trust is any: PFC needs a marking that selects the lossless priority", "trust", "pfc.mode")
+	refuse(p.PFC.Mode != Needed && slices.Contains(p.PFC.Also, p.RoCE.Priority),
+		fmt.Sprintf("pfc.also lists the RoCE priority, and pfc.mode is %s", p.PFC.Mode), "pfc.also", "pfc.mode")
+	for i, pattern := range p.Scope.Include {
+		excluded := slices.ContainsFunc(p.Scope.Exclude, func(exclude Pattern) bool { return exclude.Match(string(pattern)) })
+		refuse(excluded, fmt.Sprintf("%q is both included and excluded", pattern), fmt.Sprintf("scope.include[%d]", i))
+	}
+	for _, id := range slices.Concat(p.Required.Host, p.Required.Switch) {
+		refuse(p.Severity[id] == SeverityOff,
+			fmt.Sprintf("%s is required and turned off: take it out of required, or waive it", id), "severity."+id)
+	}
+	thresholds := reflect.ValueOf(p.Thresholds)
+	for _, field := range keyFields(thresholds.Type()) {
+		if limits := thresholds.FieldByIndex(field.Index); slices.Equal(keyNames(field.Type), []string{"warn", "fail"}) {
+			key := "thresholds." + keyName(field)
+			refuse(limits.Field(0).Float() > limits.Field(1).Float(), key+": warn is above fail", key+".warn", key+".fail")
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// placeOf returns where the first of the keys was set, preferring the user's
+// own files to the built-in ones.
+func (p *Profile) placeOf(keys ...string) place {
+	for _, key := range keys {
+		if at, ok := p.places[key]; ok && !slices.Contains(Builtins(), at.file) {
+			return at
+		}
+	}
+	return p.places[keys[0]]
+}
+
+// CheckRuleIDs fails if the profile names a rule that is not among known.
+func (p *Profile) CheckRuleIDs(known []string) error {
+	var errs []error
+	check := func(id, key string) {
+		if !slices.Contains(known, id) {
+			errs = append(errs, p.placeOf(key).errorf("%s: unknown rule %q; the nearest is %q", key, id, spelling.Nearest(id, known)))
+		}
+	}
+	required := reflect.ValueOf(p.Required)
+	for _, field := range keyFields(required.Type()) {
+		ids, _ := reflect.TypeAssert[[]string](required.FieldByIndex(field.Index))
+		for i, id := range ids {
+			check(id, fmt.Sprintf("required.%s[%d]", keyName(field), i))
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.Severity)) {
+		check(id, "severity."+id)
+	}
+	for i, waiver := range p.Waivers {
+		check(waiver.Rule, fmt.Sprintf("waivers[%d].rule", i))
+	}
+	return errors.Join(errs...)
+}
