@@ -1,0 +1,17 @@
+version: "2"
+run:
+  build-tags: [lab]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  settings:
+    misspell:
+      ignore-rules: [neighbour, neighbours, colour]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
