@@ -1,0 +1,71 @@
+package physics
+
+import "github.com/rocevet/rocevet/internal/fabric"
+
+// Ingress is the limit at which a lossless class sends pause: Reserved plus
+// Alpha times the free part of Shared. A static threshold has Reserved alone.
+type Ingress struct {
+	Reserved fabric.Bytes
+	Alpha    float64
+	Shared   fabric.Bytes
+}
+
+// IngressOf returns a buffer's limit, or says which part of it is missing.
+func IngressOf(buffer fabric.Buffer) fabric.Fact[Ingress] {
+	if buffer.PauseAt.Known() || !buffer.Alpha.Known() {
+		static := fabric.Map(buffer.PauseAt, func(at fabric.Bytes) Ingress { return Ingress{Reserved: at} })
+		return static.Or(fabric.Map(buffer.Alpha, func(float64) Ingress { return Ingress{} }))
+	}
+	switch {
+	case buffer.Pool == nil:
+		return fabric.Unknown[Ingress](fabric.Gap{Detail: "the threshold is dynamic, and its pool is not in the input"})
+	case !buffer.Pool.Shared.Known():
+		return fabric.Unknown[Ingress](gapOr(buffer.Pool.Shared.Gap(), "the threshold is dynamic, and the size of its pool is not known"))
+	case !buffer.Reserved.Known():
+		return fabric.Unknown[Ingress](gapOr(buffer.Reserved.Gap(), "the bytes reserved for the class are not known"))
+	}
+	ingress := Ingress{Reserved: buffer.Reserved.Value(), Alpha: buffer.Alpha.Value(), Shared: buffer.Pool.Shared.Value()}
+	return fabric.Known(ingress, buffer.Alpha.Source().As(fabric.Computed))
+}
+
+func gapOr(gap fabric.Gap, detail string) fabric.Gap {
+	if gap.Detail == "" {
+		gap.Detail = detail
+	}
+	return gap
+}
+
+// PausePoint returns the depth at which a buffer sends pause when it alone
+// fills an empty pool.
+func PausePoint(buffer fabric.Buffer) fabric.Fact[fabric.Bytes] {
+	return fabric.Map(IngressOf(buffer), func(i Ingress) fabric.Bytes { return i.PauseAt(1) })
+}
+
+// Dynamic reports whether the limit falls as the pool fills.
+func (i Ingress) Dynamic() bool { return i.Alpha > 0 }
+
+// PauseAt returns the depth at which each of so many groups pauses when they
+// fill the pool together.
+func (i Ingress) PauseAt(groups int) fabric.Bytes { return fabric.Bytes(i.depth(groups)) }
+
+func (i Ingress) depth(groups int) float64 {
+	return float64(i.Reserved) + i.Alpha*float64(i.Shared)/(1+float64(groups)*i.Alpha)
+}
+
+// QueueAtPause returns the depth of each egress queue when pause begins, with
+// so many ingress groups feeding so many queues evenly. This, and not the
+// ingress limit, is what an ECN threshold has to be compared with.
+func (i Ingress) QueueAtPause(groups, queues int) fabric.Bytes {
+	return fabric.Bytes(float64(groups) / float64(queues) * i.depth(groups))
+}
+
+// Free returns the shared space that is left when so many groups are paused.
+func (i Ingress) Free(groups int) fabric.Bytes {
+	return fabric.Bytes(float64(i.Shared) / (1 + float64(groups)*i.Alpha))
+}
+
+// WithPoolUsed returns the limit when other traffic holds a share of the pool.
+func (i Ingress) WithPoolUsed(share fabric.Fraction) Ingress {
+	i.Shared = fabric.Bytes(float64(i.Shared) * float64(1-share))
+	return i
+}
