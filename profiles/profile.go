@@ -98,6 +98,7 @@ type Scope struct {
 type Required struct {
 	Host       []string `yaml:"host,flow" doc:"On each host."`
 	Switch     []string `yaml:"switch,flow" doc:"On each switch that is supplied, and on its links."`
+	Path       []string `yaml:"path,omitempty,flow" doc:"From a path probe of each host."`
 	SwitchSide bool     `yaml:"switch_side" doc:"Whether a host's verdict is incomplete until its switch is supplied."`
 }
 
@@ -122,6 +123,7 @@ type Thresholds struct {
 	Paused          Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
 	WrongPriority   Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
 	Pollution       Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
+	PathLoss        Share           `yaml:"path_loss" doc:"path/loss: the share of probes lost on one path."`
 	Collapse        Collapse        `yaml:"collapse" doc:"traffic/rate-collapse."`
 	BusyShare       fabric.Fraction `yaml:"busy_share" doc:"Shares of bytes are judged only above this share of the line rate."`
 	MinETSShare     fabric.Fraction `yaml:"min_ets_share" doc:"qos/ets warns when the RoCE class is guaranteed less of the link than this."`

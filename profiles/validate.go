@@ -31,7 +31,7 @@ func (p *Profile) validate() error {
 		excluded := slices.ContainsFunc(p.Scope.Exclude, func(exclude Pattern) bool { return exclude.Match(string(pattern)) })
 		refuse(excluded, fmt.Sprintf("%q is both included and excluded", pattern), fmt.Sprintf("scope.include[%d]", i))
 	}
-	for _, id := range slices.Concat(p.Required.Host, p.Required.Switch) {
+	for _, id := range slices.Concat(p.Required.Host, p.Required.Switch, p.Required.Path) {
 		refuse(p.Severity[id] == SeverityOff,
 			fmt.Sprintf("%s is required and turned off: take it out of required, or waive it", id), "severity."+id)
 	}

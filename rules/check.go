@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// topic declares rules and binds checks to them. A check may be bound to a
+// rule that another topic declares.
+type topic struct {
+	rules []Rule
+
+	hosts       []check[device] // each host
+	switches    []check[device] // each switch
+	hostPorts   []check[port]   // each host port in scope
+	switchPorts []check[port]   // each switch port in scope
+	links       []check[link]   // each link in scope; a host's end comes first
+	// whole judges what is not one device, port or link, and calls report itself.
+	whole []func(*audit)
+}
+
+var topics []topic
+
+func register(t topic) { topics = append(topics, t) }
+
+// check judges one subject under one rule.
+type check[Subject device | port | link] struct {
+	rule  string
+	judge func(Subject) outcome
+}
+
+type device struct {
+	*fabric.Device
+	*audit
+}
+
+type port struct {
+	fabric.Endpoint
+	*audit
+}
+
+type link struct {
+	near, far port
+	source    fabric.Source
+	profile   *profiles.Profile
+}
+
+// subject names what a finding is about.
+type subject struct {
+	device, port         string
+	peerDevice, peerPort string
+	kind                 fabric.Kind // empty for what is neither a host nor a switch
+}
+
+func subjectOf(e fabric.Endpoint) subject {
+	return subject{device: e.Device.Name, port: e.Port.Name, kind: e.Device.Kind}
+}
+
+// outcome is a check's answer. The zero outcome makes no finding. The message
+// names the cause without port names or measured values, so that the subjects
+// of one mistake group together.
+type outcome struct {
+	status            Status
+	message           string
+	wanted, found     string
+	effect            string // empty stands for the rule's Why
+	fix, verify, undo string // an empty fix stands for the rule's Fix
+	evidence          []fabric.Source
+	owner             Owner // empty stands for the subject's
+	required          bool
+}
+
+func pass(message string) outcome { return outcome{status: Pass, message: message} }
+func warn(message string) outcome { return outcome{status: Warn, message: message} }
+func fail(message string) outcome { return outcome{status: Fail, message: message} }
+func skip(message string) outcome { return outcome{status: Skip, message: message} }
+
+// unknown says that what, such as "the MTU", is not known, and why.
+func unknown(what string, gap fabric.Gap) outcome {
+	return outcome{status: Unknown, message: "cannot tell " + what + ": " + gap.String(), found: "unknown", fix: gap.Remedy}
+}
+
+func (o outcome) want(format string, args ...any) outcome {
+	o.wanted = fmt.Sprintf(format, args...)
+	return o
+}
+
+func (o outcome) got(format string, args ...any) outcome {
+	o.found = fmt.Sprintf(format, args...)
+	return o
+}
+
+func (o outcome) from(sources ...fabric.Source) outcome {
+	o.evidence = append(o.evidence[:len(o.evidence):len(o.evidence)], sources...)
+	return o
+}
+
+func (o outcome) causing(effect string) outcome {
+	o.effect = effect
+	return o
+}
+
+func (o outcome) fixedBy(steps ...string) outcome {
+	o.fix = strings.Join(steps, "\n")
+	return o
+}
+
+// settledBy says how to learn an unknown, unless the gap already does.
+func (o outcome) settledBy(step string) outcome {
+	if o.fix == "" {
+		o.fix = step
+	}
+	return o
+}
+
+func (o outcome) verifiedBy(steps ...string) outcome {
+	o.verify = strings.Join(steps, "\n")
+	return o
+}
+
+func (o outcome) undoneBy(steps ...string) outcome {
+	o.undo = strings.Join(steps, "\n")
+	return o
+}
+
+func (o outcome) ownedBy(owner Owner) outcome {
+	o.owner = owner
+	return o
+}
+
+// needed makes an unknown count as required, whatever the profile lists.
+func (o outcome) needed() outcome {
+	o.required = true
+	return o
+}
+
+// grade compares a measurement with its limits. Zero never fires.
+func grade(value, warnFrom, failFrom float64) Status {
+	switch {
+	case value > 0 && value >= failFrom:
+		return Fail
+	case value > 0 && value >= warnFrom:
+		return Warn
+	}
+	return Pass
+}

@@ -1,0 +1,197 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// Options adjusts Judge. The zero value is right for an audit.
+type Options struct {
+	// Now is the time at which waivers are read. Zero stands for the present.
+	Now time.Time
+	// All keeps the findings that pass or are skipped. Otherwise they are only counted.
+	All bool
+	// Failures is how many links may fail at once in the search for deadlock.
+	Failures int
+}
+
+// audit is the state of one call of Judge.
+type audit struct {
+	model   *fabric.Fabric
+	profile *profiles.Profile
+	options Options
+
+	// peers holds the other end of each link.
+	peers map[*fabric.Port]fabric.Endpoint
+	// inScope holds the ports that are judged.
+	inScope map[*fabric.Port]bool
+	// answered holds the required rules that have a finding on a host.
+	answered map[deviceRule]bool
+	result   Result
+}
+
+type deviceRule struct{ device, rule string }
+
+// Judge applies every rule to what a collector or a probe returned.
+func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Result {
+	if options.Now.IsZero() {
+		options.Now = time.Now()
+	}
+	a := newAudit(model, profile, options)
+	for _, d := range model.Devices {
+		a.judgeDevice(d)
+	}
+	for _, l := range model.Links {
+		a.judgeLink(l)
+	}
+	for _, t := range topics {
+		for _, judge := range t.whole {
+			judge(a)
+		}
+	}
+	a.conclude()
+	return &a.result
+}
+
+func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) *audit {
+	a := &audit{
+		model: model, profile: profile, options: options,
+		peers:    make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)),
+		inScope:  map[*fabric.Port]bool{},
+		answered: map[deviceRule]bool{},
+	}
+	a.result = Result{
+		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.LatestRevision), profile.Digest()},
+		Findings: []Finding{},
+		Devices:  []DeviceVerdict{},
+		Coverage: Coverage{Statuses: map[Status]int{}, NotSeen: []string{}, OutOfScope: []UnjudgedPort{}, Notes: []Note{}},
+	}
+	for _, l := range model.Links {
+		a.peers[l.A.Port], a.peers[l.B.Port] = l.B, l.A
+	}
+	a.chooseScope()
+	return a
+}
+
+func (a *audit) judgeDevice(d *fabric.Device) {
+	for _, t := range topics {
+		deviceChecks, portChecks := t.switches, t.switchPorts
+		if d.Kind == fabric.Host {
+			deviceChecks, portChecks = t.hosts, t.hostPorts
+		}
+		for _, c := range deviceChecks {
+			a.report(c.rule, subject{device: d.Name, kind: d.Kind}, c.judge(device{d, a}))
+		}
+		for _, p := range d.Ports {
+			if len(portChecks) == 0 || !a.inScope[p] {
+				continue
+			}
+			end := fabric.Endpoint{Device: d, Port: p}
+			for _, c := range portChecks {
+				a.report(c.rule, subjectOf(end), c.judge(port{end, a}))
+			}
+		}
+	}
+}
+
+func (a *audit) judgeLink(l fabric.Link) {
+	if !a.inScope[l.A.Port] || !a.inScope[l.B.Port] {
+		return
+	}
+	a.result.Coverage.Links++
+	if l.A.Device.Kind != fabric.Host && l.B.Device.Kind == fabric.Host {
+		l.A, l.B = l.B, l.A
+	}
+	about := subjectOf(l.A)
+	about.peerDevice, about.peerPort = l.B.Device.Name, l.B.Port.Name
+	for _, t := range topics {
+		for _, c := range t.links {
+			o := c.judge(link{port{l.A, a}, port{l.B, a}, l.Source, a.profile})
+			o.required = o.required || slices.Contains(a.profile.Required.Switch, c.rule)
+			a.report(c.rule, about, o)
+		}
+	}
+}
+
+// report turns an outcome into a finding, under the profile's severities and waivers.
+func (a *audit) report(id string, about subject, o outcome) {
+	if o.status == "" {
+		return
+	}
+	rule, ok := Lookup(id)
+	if !ok {
+		panic("rules: a check is bound to the undeclared rule " + id)
+	}
+	if a.requires(id, about.kind) {
+		o.required = true
+		a.answered[deviceRule{about.device, id}] = true
+	}
+	o = a.withSeverity(rule, o)
+	if !a.options.All && (o.status == Pass || o.status == Skip) {
+		a.result.Coverage.Statuses[o.status]++
+		return
+	}
+	finding := newFinding(rule, about, o)
+	a.waive(&finding)
+	a.result.Findings = append(a.result.Findings, finding)
+}
+
+func (a *audit) requires(id string, kind fabric.Kind) bool {
+	required := &a.profile.Required
+	return slices.Contains(required.Path, id) ||
+		(kind == fabric.Host && slices.Contains(required.Host, id)) ||
+		(kind == fabric.Switch && slices.Contains(required.Switch, id))
+}
+
+func (a *audit) withSeverity(rule Rule, o outcome) outcome {
+	severity := a.profile.Severity[rule.ID]
+	if severity == "" && a.profile.Revision > 0 && rule.Since > a.profile.Revision {
+		severity, o.required = profiles.SeverityWarn, false
+	}
+	switch {
+	case severity == profiles.SeverityOff:
+		return skip("the profile turns this rule off")
+	case severity == profiles.SeverityWarn && o.status == Fail:
+		o.status = Warn
+	case severity == profiles.SeverityFail && o.status == Warn:
+		o.status = Fail
+	}
+	return o
+}
+
+func newFinding(rule Rule, about subject, o outcome) Finding {
+	finding := Finding{
+		Rule: rule.ID, Status: o.status, Class: rule.Class, Owner: cmp.Or(o.owner, ownerOf(rule, about)),
+		Device: about.device, Port: about.port, PeerDevice: about.peerDevice, PeerPort: about.peerPort,
+		Required: o.required && o.status == Unknown,
+		Message:  o.message, Wanted: o.wanted, Found: o.found,
+		Evidence: make([]string, 0, len(o.evidence)),
+	}
+	for _, source := range o.evidence {
+		if text := source.String(); text != "" && !slices.Contains(finding.Evidence, text) {
+			finding.Evidence = append(finding.Evidence, text)
+		}
+	}
+	switch o.status {
+	case Fail, Warn:
+		finding.Effect, finding.Fix = cmp.Or(o.effect, rule.Why), cmp.Or(o.fix, rule.Fix)
+		finding.Verify, finding.Undo = o.verify, o.undo
+	case Unknown:
+		finding.Fix = cmp.Or(o.fix, "Supply: "+rule.Needs)
+	}
+	return finding
+}
+
+func ownerOf(rule Rule, about subject) Owner {
+	switch {
+	case rule.Class == ClassStorage:
+		return OwnerStorage
+	case about.kind == fabric.Host:
+		return OwnerHost
+	}
+	return OwnerNetwork
+}

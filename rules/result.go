@@ -1,0 +1,127 @@
+package rules
+
+// Status is what a rule says of one subject.
+type Status string
+
+// The statuses of a finding.
+const (
+	Pass    Status = "pass"
+	Warn    Status = "warn"
+	Fail    Status = "fail"
+	Unknown Status = "unknown"
+	Skip    Status = "skip"   // the rule does not apply
+	Waived  Status = "waived" // a waiver covers a failure or an unknown
+)
+
+// Verdict is the answer for a device, or for everything that was judged.
+type Verdict string
+
+// The verdicts.
+const (
+	Ready      Verdict = "ready"      // nothing failed; warnings may remain
+	NotReady   Verdict = "not-ready"  // a rule failed
+	Incomplete Verdict = "incomplete" // a required rule is unknown, or there was nothing to judge
+)
+
+// Owner is the team that can fix a fault.
+type Owner string
+
+// The owners of a finding.
+const (
+	OwnerHost    Owner = "host"
+	OwnerNetwork Owner = "network"
+	OwnerStorage Owner = "storage"
+)
+
+// Finding is one rule's result for one subject.
+type Finding struct {
+	Rule       string `json:"rule"`
+	Status     Status `json:"status"`
+	Class      Class  `json:"class"`
+	Owner      Owner  `json:"owner"`
+	Device     string `json:"device"`
+	Port       string `json:"port,omitempty"`
+	PeerDevice string `json:"peer_device,omitempty"`
+	PeerPort   string `json:"peer_port,omitempty"`
+	// Required is true for an unknown that makes the verdict incomplete.
+	Required bool `json:"required,omitempty"`
+
+	// Message names the cause. It is the same for every subject with that
+	// cause; measured values are in Found.
+	Message  string   `json:"message"`
+	Wanted   string   `json:"wanted"`
+	Found    string   `json:"found"`
+	Effect   string   `json:"effect,omitempty"`
+	Evidence []string `json:"evidence"`
+	// Fix, Verify and Undo hold one step on each line. For an unknown, Fix
+	// says what would settle it.
+	Fix    string `json:"fix"`
+	Verify string `json:"verify,omitempty"`
+	Undo   string `json:"undo,omitempty"`
+	// Waiver is the reason and expiry of the waiver that covers the finding.
+	Waiver string `json:"waiver,omitempty"`
+}
+
+// Result is the judgement of a fabric.
+type Result struct {
+	Verdict Verdict         `json:"verdict"`
+	Profile ProfileIdentity `json:"profile"`
+	// Findings are in the order in which they are best fixed.
+	Findings []Finding       `json:"findings"`
+	Devices  []DeviceVerdict `json:"devices"`
+	Coverage Coverage        `json:"coverage"`
+	// Fit is set when the devices agree with each other, and not with the profile.
+	Fit *Fit `json:"fit,omitempty"`
+}
+
+// Fit describes the convention that a fabric follows in place of the profile's.
+type Fit struct {
+	// Profile names the built-in profile that fits, or is empty if none does.
+	Profile string `json:"profile,omitempty"`
+	Message string `json:"message"`
+	// Rules are those whose failures this one cause explains.
+	Rules []string `json:"rules"`
+}
+
+// ProfileIdentity says which profile a result was judged against.
+type ProfileIdentity struct {
+	Name     string `json:"name"`
+	Revision int    `json:"revision"`
+	Digest   string `json:"digest"`
+}
+
+// DeviceVerdict is the verdict on the findings that name a device as their subject.
+type DeviceVerdict struct {
+	Name    string  `json:"name"`
+	Kind    string  `json:"kind"` // "host" or "switch"
+	Verdict Verdict `json:"verdict"`
+}
+
+// Coverage says what was judged, and what was not.
+type Coverage struct {
+	Hosts    int `json:"hosts"`
+	Switches int `json:"switches"`
+	Ports    int `json:"ports"` // in scope
+	Links    int `json:"links"` // with both ends supplied
+	// Statuses counts every finding, whether or not it is listed.
+	Statuses map[Status]int `json:"statuses"`
+	// NotSeen names what matters and was not in the input, such as "the switch".
+	NotSeen    []string       `json:"not_seen"`
+	OutOfScope []UnjudgedPort `json:"out_of_scope"`
+	Notes      []Note         `json:"notes"`
+}
+
+// UnjudgedPort is a port outside the profile's scope.
+type UnjudgedPort struct {
+	Device string `json:"device"`
+	Port   string `json:"port"`
+	Reason string `json:"reason"`
+}
+
+// Note names a file or line that gave no facts.
+type Note struct {
+	Kind string `json:"kind"` // "skipped", "unreadable", "not-understood" or "conflict"
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+	Text string `json:"text"`
+}

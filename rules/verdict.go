@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// conclude orders the findings and derives the verdicts and the coverage.
+func (a *audit) conclude() {
+	a.demandRequired()
+	a.tolerateSparePorts()
+	result := &a.result
+	index := position()
+	slices.SortStableFunc(result.Findings, func(x, y Finding) int {
+		return cmp.Or(urgency(&x)-urgency(&y), index[x.Rule]-index[y.Rule])
+	})
+
+	result.Verdict = Ready
+	verdicts := map[string]Verdict{}
+	for i := range result.Findings {
+		finding := &result.Findings[i]
+		result.Coverage.Statuses[finding.Status]++
+		verdicts[finding.Device] = worse(verdicts[finding.Device], verdictOf(finding))
+		result.Verdict = worse(result.Verdict, verdictOf(finding))
+	}
+	if statuses := result.Coverage.Statuses; statuses[Pass]+statuses[Warn]+statuses[Waived] == 0 {
+		result.Verdict = worse(result.Verdict, Incomplete)
+	}
+	for _, d := range a.model.Devices {
+		verdict := worse(verdicts[d.Name], Ready)
+		if a.portsInScope(d) == 0 {
+			verdict = worse(verdict, Incomplete)
+		}
+		result.Devices = append(result.Devices, DeviceVerdict{d.Name, string(d.Kind), verdict})
+	}
+	if len(a.model.Devices) > 0 && result.Coverage.Ports == 0 {
+		result.Verdict = worse(result.Verdict, Incomplete)
+	}
+	a.describeCoverage()
+}
+
+func urgency(finding *Finding) int {
+	if finding.Required {
+		return 1
+	}
+	return slices.Index([]Status{Fail, "", Warn, Unknown, Waived, Pass, Skip}, finding.Status)
+}
+
+func verdictOf(finding *Finding) Verdict {
+	switch {
+	case finding.Status == Fail:
+		return NotReady
+	case finding.Required:
+		return Incomplete
+	}
+	return Ready
+}
+
+func worse(x, y Verdict) Verdict {
+	if x == NotReady || (x == Incomplete && y != NotReady) {
+		return x
+	}
+	return y
+}
+
+func (a *audit) portsInScope(d *fabric.Device) int {
+	count := 0
+	for _, p := range d.Ports {
+		if a.inScope[p] {
+			count++
+		}
+	}
+	return count
+}
+
+// demandRequired reports as unknown each required rule that no check answered
+// for a host, such as a path rule without a probe.
+func (a *audit) demandRequired() {
+	required := slices.Concat(a.profile.Required.Host, a.profile.Required.Path)
+	for _, d := range a.model.Devices {
+		if d.Kind != fabric.Host || a.portsInScope(d) == 0 {
+			continue
+		}
+		for _, id := range required {
+			if _, declared := Lookup(id); declared && !a.answered[deviceRule{d.Name, id}] {
+				a.report(id, subject{device: d.Name, kind: d.Kind}, unknown("what the profile requires", fabric.Gap{}))
+			}
+		}
+	}
+}
+
+// tolerateSparePorts applies scope.min_ready: while enough of a host's ports
+// are ready, the faults of the others only warn.
+func (a *audit) tolerateSparePorts() {
+	least := a.profile.Scope.MinReady
+	if least == 0 {
+		return
+	}
+	ports := map[subject]Verdict{}
+	for i := range a.result.Findings {
+		finding := &a.result.Findings[i]
+		key := subject{device: finding.Device, port: finding.Port}
+		ports[key] = worse(ports[key], verdictOf(finding))
+	}
+	spare := map[subject]bool{}
+	for _, d := range a.model.Devices {
+		byVerdict := map[Verdict][]subject{}
+		for _, p := range d.Ports {
+			if key := (subject{device: d.Name, port: p.Name}); d.Kind == fabric.Host && a.inScope[p] {
+				verdict := worse(ports[key], Ready)
+				byVerdict[verdict] = append(byVerdict[verdict], key)
+			}
+		}
+		var tolerated []subject
+		switch ready := len(byVerdict[Ready]); {
+		case ready >= least:
+			tolerated = slices.Concat(byVerdict[NotReady], byVerdict[Incomplete])
+		case ready+len(byVerdict[Incomplete]) >= least:
+			tolerated = byVerdict[NotReady]
+		}
+		for _, key := range tolerated {
+			spare[key] = true
+		}
+	}
+	for i := range a.result.Findings {
+		finding := &a.result.Findings[i]
+		if spare[subject{device: finding.Device, port: finding.Port}] {
+			finding.Required = false
+			if finding.Status == Fail {
+				finding.Status = Warn
+				finding.Message += fmt.Sprintf(" (tolerated: scope.min_ready is %d)", least)
+			}
+		}
+	}
+}
