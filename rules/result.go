@@ -45,6 +45,8 @@ type Finding struct {
 	PeerPort   string `json:"peer_port,omitempty"`
 	// Required is true for an unknown that makes the verdict incomplete.
 	Required bool `json:"required,omitempty"`
+	// Tolerated is true for the fault of a spare port that scope.min_ready forgives.
+	Tolerated bool `json:"tolerated,omitempty"`
 
 	// Message names the cause. It is the same for every subject with that
 	// cause; measured values are in Found.

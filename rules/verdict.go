@@ -128,7 +128,7 @@ func (a *audit) tolerateSparePorts() {
 	for i := range a.result.Findings {
 		finding := &a.result.Findings[i]
 		if spare[subject{device: finding.Device, port: finding.Port}] {
-			finding.Required = false
+			finding.Tolerated, finding.Required = verdictOf(finding) != Ready, false
 			if finding.Status == Fail {
 				finding.Status = Warn
 				finding.Message += fmt.Sprintf(" (tolerated: scope.min_ready is %d)", least)
