@@ -188,6 +188,7 @@ var scalars = map[reflect.Type]scalarParser{
 	reflect.TypeFor[fabric.Priority](): parserOf(fabric.ParsePriority),
 	reflect.TypeFor[fabric.Bytes]():    parserOf(fabric.ParseBytes),
 	reflect.TypeFor[fabric.Metres]():   parserOf(fabric.ParseMetres),
+	reflect.TypeFor[fabric.Speed]():    parserOf(fabric.ParseSpeed),
 	reflect.TypeFor[fabric.Fraction](): parserOf(fabric.ParseFraction),
 	reflect.TypeFor[time.Duration]():   parserOf(time.ParseDuration),
 	reflect.TypeFor[time.Time]():       parserOf(parseExpiry),

@@ -36,6 +36,7 @@ type Profile struct {
 	Required   Required            `yaml:"required" doc:"The rules whose result must be known for a verdict of ready."`
 	Severity   map[string]Severity `yaml:"severity,omitempty" doc:"By rule ID: what the rule does when it fires." enum:"fail,warn,off"`
 	Thresholds Thresholds          `yaml:"thresholds" doc:"Where graded rules warn and fail."`
+	Declare    []Declaration       `yaml:"declare,omitempty" doc:"Values that the devices' files cannot show. Of several entries for one port, the later wins."`
 	Waivers    []Waiver            `yaml:"waivers,omitempty" doc:"Accepted failures and unknowns. They add to those of the extended profile."`
 
 	// places holds the file and line that last set each key, by dotted path.
@@ -84,7 +85,8 @@ type PFC struct {
 
 // ECN is the fabric's use of congestion marking.
 type ECN struct {
-	Mode Mode `yaml:"mode" doc:"required: switches mark and hosts react. ignored: marking and CNPs are not judged." enum:"required,ignored"`
+	Mode   Mode `yaml:"mode" doc:"required: switches mark and hosts react. ignored: marking and CNPs are not judged." enum:"required,ignored"`
+	Incast int  `yaml:"incast,omitempty" doc:"The most flows expected to converge on one port. With it, ecn/before-pause also checks that marking can hold them." min:"2" max:"100000"`
 }
 
 // Scope selects the ports that are judged.
@@ -114,19 +116,21 @@ const (
 
 // Thresholds grades the rules that measure.
 type Thresholds struct {
-	Loss            fabric.Fraction `yaml:"loss" doc:"traffic/loss fails from this many loss episodes for each packet."`
-	LinkErrors      Rate            `yaml:"link_errors" doc:"link/errors: FCS, symbol and ICRC errors a second."`
-	Discards        Rate            `yaml:"discards" doc:"traffic/discards: drops a second in the lossless class."`
-	RNR             Rate            `yaml:"rnr" doc:"traffic/rnr: receiver-not-ready NAKs a second."`
-	CNPs            Rate            `yaml:"cnps" doc:"traffic/cnp-storm: CNPs a second, sent or handled."`
-	PauseWithoutECN Rate            `yaml:"pause_without_ecn" doc:"traffic/pause-without-ecn: pause frames a second while nothing is marked."`
-	Paused          Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
-	WrongPriority   Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
-	Pollution       Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
-	PathLoss        Share           `yaml:"path_loss" doc:"path/loss: the share of probes lost on one path."`
-	Collapse        Collapse        `yaml:"collapse" doc:"traffic/rate-collapse."`
-	BusyShare       fabric.Fraction `yaml:"busy_share" doc:"Shares of bytes are judged only above this share of the line rate."`
-	MinETSShare     fabric.Fraction `yaml:"min_ets_share" doc:"qos/ets warns when the RoCE class is guaranteed less of the link than this."`
+	Loss                     fabric.Fraction `yaml:"loss" doc:"traffic/loss fails from this many loss episodes for each packet."`
+	LinkErrors               Rate            `yaml:"link_errors" doc:"link/errors: FCS, symbol and ICRC errors a second."`
+	Discards                 Rate            `yaml:"discards" doc:"traffic/discards: drops a second in the lossless class."`
+	RNR                      Rate            `yaml:"rnr" doc:"traffic/rnr: receiver-not-ready NAKs a second."`
+	CNPs                     Rate            `yaml:"cnps" doc:"traffic/cnp-storm: CNPs a second, sent or handled."`
+	PauseWithoutECN          Rate            `yaml:"pause_without_ecn" doc:"traffic/pause-without-ecn: pause frames a second while nothing is marked."`
+	Paused                   Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
+	WrongPriority            Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
+	Pollution                Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
+	PathLoss                 Share           `yaml:"path_loss" doc:"path/loss: the share of probes lost on one path."`
+	Collapse                 Collapse        `yaml:"collapse" doc:"traffic/rate-collapse."`
+	BusyShare                fabric.Fraction `yaml:"busy_share" doc:"Shares of bytes are judged only above this share of the line rate."`
+	LosslessShare            Share           `yaml:"lossless_share" doc:"buffer/starvation: the share of a switch's buffer that lossless classes can hold."`
+	HeadroomOversubscription float64         `yaml:"headroom_oversubscription" doc:"pfc/headroom warns when the ports of a shared headroom pool need more than this many times its size." min:"1"`
+	MinETSShare              fabric.Fraction `yaml:"min_ets_share" doc:"qos/ets warns when the RoCE class is guaranteed less of the link than this."`
 }
 
 // Rate grades events a second. A rule fires at or above a limit, and never at zero.

@@ -35,6 +35,10 @@ func (p *Profile) validate() error {
 		refuse(p.Severity[id] == SeverityOff,
 			fmt.Sprintf("%s is required and turned off: take it out of required, or waive it", id), "severity."+id)
 	}
+	for i, declaration := range p.Declare {
+		fault := declaration.fault()
+		refuse(fault != "", fault, declarationKey(i))
+	}
 	thresholds := reflect.ValueOf(p.Thresholds)
 	for _, field := range keyFields(thresholds.Type()) {
 		if limits := thresholds.FieldByIndex(field.Index); slices.Equal(keyNames(field.Type), []string{"warn", "fail"}) {

@@ -30,6 +30,9 @@ func (s Speed) PauseTime(quanta int) time.Duration {
 
 func (s Speed) String() string { return strconv.FormatFloat(s.InGbps(), 'f', -1, 64) + "G" }
 
+// MarshalYAML writes the speed with its unit, which ParseSpeed requires.
+func (s Speed) MarshalYAML() (any, error) { return s.String(), nil }
+
 // Metres is a cable length.
 type Metres float64
 

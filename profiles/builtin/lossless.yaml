@@ -32,4 +32,6 @@ thresholds:
   path_loss: {warn: 0.5%, fail: 2%}
   collapse: {cnps: 1000, throughput: 5%}
   busy_share: 0.1%
+  lossless_share: {warn: 98%, fail: 99%}
+  headroom_oversubscription: 4
   min_ets_share: 10%
