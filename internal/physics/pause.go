@@ -1,6 +1,11 @@
 package physics
 
-import "github.com/rocevet/rocevet/internal/fabric"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
 
 // Ingress is the limit at which a lossless class sends pause: Reserved plus
 // Alpha times the free part of Shared. A static threshold has Reserved alone.
@@ -59,9 +64,23 @@ func (i Ingress) QueueAtPause(groups, queues int) fabric.Bytes {
 	return fabric.Bytes(float64(groups) / float64(queues) * i.depth(groups))
 }
 
-// Free returns the shared space that is left when so many groups are paused.
-func (i Ingress) Free(groups int) fabric.Bytes {
-	return fabric.Bytes(float64(i.Shared) / (1 + float64(groups)*i.Alpha))
+// PoolTaken returns the share of a pool that the greediest of the limits hold
+// when so many of them are paused. A static limit counts by its Reserved, as a
+// part of shared; a dynamic one by its Alpha alone, whatever the pool's size.
+func PoolTaken(limits []Ingress, groups int, shared fabric.Bytes) fabric.Fraction {
+	staticShare := func(i Ingress) float64 {
+		if i.Dynamic() || shared <= 0 {
+			return 0
+		}
+		return float64(i.Reserved) / float64(shared)
+	}
+	alone := func(i Ingress) float64 { return staticShare(i) + i.Alpha/(1+i.Alpha) }
+	greediest := slices.SortedFunc(slices.Values(limits), func(a, b Ingress) int { return cmp.Compare(alone(b), alone(a)) })
+	var static, alphas float64
+	for _, limit := range greediest[:min(groups, len(limits))] {
+		static, alphas = static+staticShare(limit), alphas+limit.Alpha
+	}
+	return fabric.Fraction(1 - max(0, 1-static)/(1+alphas))
 }
 
 // WithPoolUsed returns the limit when other traffic holds a share of the pool.

@@ -1,0 +1,126 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/lossless"
+	"github.com/rocevet/rocevet/internal/physics"
+	"github.com/rocevet/rocevet/internal/quote"
+)
+
+func judgeHeadroom(p port, class lossless.Class) outcome {
+	if isLossless, known := class.Buffer.Lossless.Get(); known && !isLossless {
+		return fail("PFC is on, and the class has no lossless buffer").
+			want("a buffer with headroom").got("no headroom").from(class.Buffer.Lossless.Source(), class.CableSetting.Source())
+	}
+	graded := gradeHeadroom(p, class)
+	if !class.Mlx5 {
+		return graded
+	}
+	size, least := class.Buffer.Size, class.MinimumSize()
+	switch {
+	case size.Known() && least.Known() && size.Value() < least.Value():
+		return fail("faster link, old buffers: headroom no longer covers bandwidth x pause RTT").
+			want("a receive buffer of at least %d bytes, the driver's minimum at %v, %v and MTU %d",
+				least.Value(), class.Speed.Value(), class.CableSetting.Value(), class.PortMTU.Value()).
+			got("%d bytes", size.Value()).from(size.Source(), class.Speed.Source(), class.CableSetting.Source()).
+			fixedBy(fmt.Sprintf("Enlarge the lossless receive buffer to %d bytes or more, with `dcb buffer set` or `mlnx_qos --buffer_size`.",
+				physics.RoundUp(least.Value(), physics.Mlx5Cell))).
+			verifiedBy("dcb buffer show dev " + quote.Shell(p.Port.Name))
+	case graded.status == Pass && !size.Known():
+		return unknown("the size of the receive buffer", size.Gap())
+	case graded.status == Pass && !least.Known():
+		return unknown("the driver's minimum buffer", least.Gap())
+	}
+	return graded
+}
+
+func gradeHeadroom(p port, class lossless.Class) outcome {
+	link, missing := class.Link()
+	headroom := class.Headroom()
+	if !headroom.Known() {
+		return judgeUnseenHeadroom(p, class, missing)
+	}
+	var o outcome
+	switch grade := link.Grade(headroom.Value(), class.Cell.Value()); {
+	case grade == physics.BelowFloor:
+		o = fail("headroom does not cover bandwidth x pause RTT, even with an instant peer and 1500-byte packets")
+	case missing != nil:
+		return missingInput(missing)
+	case grade == physics.BelowNeed:
+		o = warn("headroom covers bandwidth x pause RTT only if the peer stops sooner than IEEE 802.3 requires, or frames are smaller than the MTU")
+	case !p.options.All:
+		return pass("") // only counted, so the arithmetic need not be written out
+	case grade == physics.LargePackets:
+		o = pass("headroom covers bandwidth x pause RTT, but not a flood of the smallest packets")
+	default:
+		o = pass("headroom covers bandwidth x pause RTT")
+	}
+	o = o.want("%s", headroomArithmetic(link, class, missing)).got("%d bytes", headroom.Value()).
+		from(headroom.Source(), class.Speed.Source(), class.Cable.Source(), class.PortMTU.Source())
+	if class.Mlx5 && link.Cable > class.CableSetting.Value() && link.Cable <= physics.Mlx5MaxCable {
+		delay := "dcb pfc set dev " + quote.Shell(p.Port.Name) + " delay "
+		o = o.got("%d bytes, for a cable setting of %v", headroom.Value(), class.CableSetting.Value()).
+			fixedBy(fmt.Sprint(delay, math.Ceil(float64(link.Cable)))).undoneBy(fmt.Sprint(delay, float64(class.CableSetting.Value()))).
+			verifiedBy("dcb pfc show dev " + quote.Shell(p.Port.Name))
+	}
+	return o
+}
+
+// judgeUnseenHeadroom says what it can of a port that sizes its own buffers.
+func judgeUnseenHeadroom(p port, class lossless.Class, missing *lossless.Missing) outcome {
+	switch setting, known := class.CableSetting.Get(); {
+	case class.Mlx5 && missing != nil:
+		return unknown(missing.What, missing.Gap)
+	case class.Mlx5:
+		return unknown("the cable length that the driver is set to", class.CableSetting.Gap())
+	case known && setting < class.Cable.Value() && p.Device.Kind == fabric.Switch:
+		return warn("the port sizes its headroom for a shorter cable than the declared one").
+			want("a cable setting of %v", class.Cable.Value()).got("%v", setting).from(class.CableSetting.Source(), class.Cable.Source())
+	}
+	return unknown("the headroom", class.Buffer.Headroom.Gap()).settledBy(declareHint)
+}
+
+func headroomArithmetic(link physics.Link, class lossless.Class, missing *lossless.Missing) string {
+	if missing != nil {
+		return fmt.Sprintf("more than %d bytes, whatever %s is", link.Floor(), missing.What)
+	}
+	t := link.Terms()
+	text := fmt.Sprintf("%d bytes at %v, %v and MTU %d = own frame %d + pause frame %d + cable %d + peer response %d + peer frame %d; never below %d",
+		t.Total(), link.Speed, link.Cable, link.MTU, t.OwnFrame, t.PauseFrame, t.Cable, t.PeerResponse, t.PeerFrame, link.Floor())
+	if cell, known := class.Cell.Get(); known {
+		text += fmt.Sprintf("; %d for the smallest packets in %d-byte cells", link.SmallPacketHeadroom(cell), cell)
+	}
+	text += ". Assumed: the slowest peer that IEEE 802.3 allows, no gearbox or MACsec"
+	switch class.Cable.Source().Origin {
+	case fabric.Declared:
+	case fabric.Defaulted:
+		text += ", the default cable length"
+	default:
+		text += ", a cable no longer than configured"
+	}
+	if class.PortMTU.Source().Origin == fabric.Defaulted {
+		text += ", the default MTU"
+	}
+	return text
+}
+
+func judgeResume(_ port, class lossless.Class) outcome {
+	pause := physics.PausePoint(class.Buffer)
+	resume := class.ResumePoint(pause.Value())
+	switch {
+	case !resume.Known():
+		return unknown("the resume threshold", resume.Gap()).settledBy(declareHint)
+	case !pause.Known() && class.Buffer.Alpha.Value() > 0 && class.Buffer.Reserved.Known() && class.Buffer.ResumeAt.Value() <= class.Buffer.Reserved.Value():
+		return pass("the resume threshold is within the reserved space, and pause comes above it").from(resume.Source())
+	case !pause.Known():
+		return unknown("the pause threshold", pause.Gap()).settledBy(declareHint)
+	}
+	o := pass("the resume threshold is below the pause threshold")
+	if resume.Value() >= pause.Value() {
+		o = fail("the resume threshold is not below the pause threshold")
+	}
+	return o.want("below %d bytes", pause.Value()).got("%d bytes", resume.Value()).from(resume.Source(), pause.Source())
+}
