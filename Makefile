@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(CURDIR)/.cache/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build test vet lint
+.PHONY: build test vet lint test-lab lab-deps bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o rocevet ./cmd/rocevet
@@ -20,4 +20,18 @@ lint: $(TOOLS)/bin/golangci-lint
 $(TOOLS)/bin/golangci-lint:
 	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
+# Each part adds to LAB_PACKAGES (Debian packages), LAB_DEPS and BENCHES (targets).
 include $(wildcard mk/*.mk)
+
+# One package at a time: the labs would starve each other of processors.
+test-lab:
+	go test -tags lab -run '^TestLab' -p 1 -count 1 -timeout 30m ./...
+
+lab-deps: lab-packages
+	$(if $(LAB_DEPS),$(MAKE) $(LAB_DEPS))
+
+.PHONY: lab-packages
+lab-packages:
+	scripts/install-packages $(sort $(LAB_PACKAGES))
+
+bench: $(BENCHES)

@@ -1,6 +1,18 @@
 package rules
 
-func init() { register(topic{rules: linkRules}) }
+import (
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+func init() {
+	register(topic{
+		rules:       linkRules,
+		hostPorts:   []check[port]{{"link/state", hostLinkState}, {"link/errors", linkErrors}, {"link/pcie", pcieBandwidth}},
+		switchPorts: []check[port]{{"link/state", switchLinkState}, {"link/errors", ifCounted(linkErrors)}},
+	})
+}
 
 var linkRules = []Rule{
 	{
@@ -27,4 +39,78 @@ var linkRules = []Rule{
 		FirstCheck: "Compare LnkSta with LnkCap in `lspci -vv`.",
 		Fix:        "Reseat the adapter, or move it to a slot with enough lanes and speed.",
 	},
+}
+
+// hostLinkState trusts the RDMA port's own state, except in a bond, which
+// stays active while one member is down.
+func hostLinkState(p port) outcome {
+	state, up, enabled := p.rdma().State, p.Port.Up, p.Port.Enabled
+	down := func(message, found string, source fabric.Source) outcome {
+		return fail(message).want("ACTIVE").got("%s", found).from(source).verifiedBy("rdma link")
+	}
+	switch {
+	case enabled.Known() && !enabled.Value():
+		return down("the port is shut down", "administratively down", enabled.Source()).
+			fixedBy("ip link set dev " + p.netdev() + " up").undoneBy("ip link set dev " + p.netdev() + " down")
+	case state.Known() && !state.Value().Active:
+		return down("the port is down", strings.TrimSuffix(state.Value().Logical+", "+state.Value().Physical, ", "), state.Source()).
+			fixedBy("ip link set dev "+p.netdev()+" up", "# if it stays down, check the cable, the switch port, the speed and FEC")
+	case up.Known() && !up.Value():
+		return down("the port has no link", "no carrier", up.Source())
+	case p.rdma().Bond != nil && !up.Known():
+		return unknown("the bond member's state", up.Gap())
+	case p.rdma().Bond != nil:
+		return pass("the port is up").from(up.Source())
+	case !state.Known():
+		return unknown("the RDMA port's state", state.Gap())
+	}
+	return pass("the port is up").got("%s", state.Value().Logical).from(state.Source())
+}
+
+// switchLinkState speaks only of linked ports: a spare one may well be down.
+func switchLinkState(p port) outcome {
+	if _, linked := p.peers[p.Port]; !linked {
+		return outcome{}
+	}
+	switch up, enabled := p.Port.Up, p.Port.Enabled; {
+	case enabled.Known() && !enabled.Value() && enabled.Source().Origin != fabric.Defaulted:
+		return fail("the switch port is shut down").want("up").got("administratively down").from(enabled.Source())
+	case up.Known() && !up.Value():
+		return fail("the switch port has no link").want("up").got("down").from(up.Source())
+	case up.Known():
+		return pass("the port is up").from(up.Source())
+	}
+	return outcome{}
+}
+
+func linkErrors(p port) outcome {
+	keys := totals(fabric.FCSErrors, fabric.SymbolErrors, fabric.ICRCErrors)
+	if p.Device.Kind == fabric.Switch {
+		keys = p.listed(keys)
+	}
+	errors := p.measure("the error counters", keys...)
+	return errors.rate(p.profile.Thresholds.LinkErrors, "damaged frames are arriving", "no damaged frames arrived")
+}
+
+func pcieBandwidth(p port) outcome {
+	pcie, speed := p.nic().PCIe, p.Port.Speed
+	switch {
+	case p.nic().Virtual || p.rdma().Driver == fabric.Rxe:
+		return skip("the port has no PCIe link of its own")
+	case !pcie.Known():
+		return unknown("the PCIe link", pcie.Gap())
+	case !speed.Known():
+		return unknown("the link speed", speed.Gap())
+	}
+	slot := pcie.Value()
+	o := pass("PCIe carries the link's rate")
+	if slot.Bandwidth() < speed.Value() {
+		o = warn("PCIe is slower than the link")
+		if slot.Width < slot.MaxWidth || slot.GigaTransfers < slot.MaxGigaTransfers {
+			o = warn("PCIe trained below the adapter's best, and is slower than the link")
+		}
+	}
+	return o.want("at least %v", speed.Value()).
+		got("%g GT/s x%d carries %.0fG", slot.GigaTransfers, slot.Width, slot.Bandwidth().InGbps()).
+		from(pcie.Source(), speed.Source())
 }

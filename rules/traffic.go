@@ -1,6 +1,30 @@
 package rules
 
-func init() { register(topic{rules: trafficRules}) }
+func init() {
+	register(topic{
+		rules: trafficRules,
+		hostPorts: []check[port]{
+			{"traffic/mtu-blackhole", unlessIdle(oversizeDrops)},
+			{"traffic/discards", unlessIdle(losslessDiscards)},
+			{"traffic/loss", unlessIdle(packetLoss)},
+			{"traffic/qp-errors", unlessIdle(queuePairErrors)},
+			{"traffic/watchdog", unlessIdle(stormGuard)},
+			{"traffic/pause-storm", unlessIdle(pauseStorm)},
+			{"traffic/pause-without-ecn", unlessIdle(pauseWithoutECN)},
+			{"traffic/cnp-storm", unlessIdle(cnpStorm)},
+			{"traffic/rate-collapse", unlessIdle(rateCollapse)},
+			{"traffic/wrong-priority", unlessIdle(wrongPriority)},
+			{"traffic/pollution", unlessIdle(pollution)},
+			{"traffic/rnr", unlessIdle(receiverNotReady)},
+		},
+		switchPorts: []check[port]{
+			{"traffic/discards", ifCounted(losslessDiscards)},
+			{"traffic/watchdog", ifCounted(switchWatchdog)},
+			{"traffic/pause-storm", ifCounted(pauseStorm)},
+			{"traffic/pause-without-ecn", ifCounted(pauseWithoutECN)},
+		},
+	})
+}
 
 var trafficRules = []Rule{
 	{

@@ -126,6 +126,13 @@ func RoCEMTU(ipMTU, overhead Bytes) Bytes {
 	return 0
 }
 
+// EthernetMTUFor returns the IP MTU to set for a RoCE MTU: 4200 for 4096. It is
+// no larger, so that it fits any path that carries such packets at all.
+func EthernetMTUFor(roceMTU Bytes) Bytes {
+	const margin, standard = 8, 1500
+	return max(standard, roceMTU+RoCEOverhead+margin)
+}
+
 // PortState is the logical and physical state of an RDMA port.
 type PortState struct {
 	Active   bool

@@ -1,0 +1,77 @@
+// Rocevet validates and tunes RoCEv2 fabrics.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/rules"
+)
+
+// exitCode is an error that ends the program with that code and no message.
+type exitCode int
+
+const (
+	exitNotReady   exitCode = 1
+	exitUsage      exitCode = 2
+	exitIncomplete exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// exitFor returns nil for ready, and otherwise the verdict's exit code.
+func exitFor(verdict rules.Verdict) error {
+	switch verdict {
+	case rules.Ready:
+		return nil
+	case rules.NotReady:
+		return exitNotReady
+	}
+	return exitIncomplete
+}
+
+var commands []func() *cobra.Command
+
+func register(command func() *cobra.Command) { commands = append(commands, command) }
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "rocevet",
+		Short: "Validate and tune RoCEv2 fabrics",
+		Long: `rocevet says whether hosts and switches can carry RoCEv2 safely, and if not, what must change.
+
+Exit codes: 0 ready, 1 not ready, 2 wrong usage or unreadable input, 3 incomplete.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+	})
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+func main() {
+	err := newRootCommand().ExecuteContext(context.Background())
+	code := exitUsage
+	if err == nil {
+		return
+	}
+	if !errors.As(err, &code) {
+		prefix := "rocevet: "
+		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+			fmt.Fprintln(os.Stderr, prefix+quote.Terminal(strings.ReplaceAll(line, "\t", "  ")))
+			prefix = ""
+		}
+	}
+	os.Exit(int(code))
+}

@@ -1,0 +1,17 @@
+package collectors
+
+import (
+	"github.com/rocevet/rocevet/internal/input"
+)
+
+// newReaders returns a reader for each family of formats. A block goes to the
+// first that knows it.
+func newReaders() []input.Reader {
+	return []input.Reader{
+		// Switches.
+
+		// Hosts.
+
+		// Captures, probe results and storage.
+	}
+}

@@ -1,0 +1,23 @@
+package reports
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/rocevet/rocevet/rules"
+)
+
+const reportSchema = "rocevet.report/v1"
+
+type jsonReport struct {
+	Schema string `json:"schema"`
+	*rules.Result
+}
+
+func (r Report) writeJSON(w io.Writer) error {
+	report := jsonReport{Schema: reportSchema, Result: r.Result}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}

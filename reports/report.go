@@ -1,0 +1,108 @@
+// Package reports writes a result for people and for programs.
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+	"github.com/rocevet/rocevet/rules"
+)
+
+// Format is a kind of output.
+type Format string
+
+// The formats of a report.
+const (
+	Text Format = "text"
+	JSON Format = "json"
+)
+
+// Report is a result with what it was judged from.
+type Report struct {
+	Result *rules.Result
+	// Model and Profile supply measurements and pictures. They may be nil.
+	Model   *fabric.Fabric
+	Profile *profiles.Profile
+	// Colour allows terminal colours in text.
+	Colour bool
+}
+
+// Write writes the report in a format.
+func (r Report) Write(w io.Writer, format Format) error {
+	if r.Model == nil {
+		r.Model = &fabric.Fabric{}
+	}
+	switch format {
+	case Text:
+		return r.writeText(w)
+	case JSON:
+		return r.writeJSON(w)
+	}
+	return fmt.Errorf("there is no report format %q", format)
+}
+
+// headline is the verdict line: the verdict, its reason, and what was not seen.
+func headline(result *rules.Result, causes []cause) string {
+	counts := map[rules.Status]int{}
+	required := 0
+	for _, c := range causes {
+		counts[c.status]++
+		if c.required {
+			required++
+		}
+	}
+	var parts []string
+	if counts[rules.Fail] > 0 {
+		parts = append(parts, plural(counts[rules.Fail], "fault", "faults"))
+	}
+	if required > 0 {
+		parts = append(parts, plural(required, "required check", "required checks")+" unknown")
+	} else if result.Verdict == rules.Incomplete {
+		parts = append(parts, "nothing to judge")
+	}
+	if counts[rules.Warn] > 0 {
+		parts = append(parts, plural(counts[rules.Warn], "warning", "warnings"))
+	}
+	if counts[rules.Waived] > 0 {
+		parts = append(parts, fmt.Sprintf("%d waived", counts[rules.Waived]))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, "nothing failed")
+	}
+	line := strings.Join(parts, ", ") + "."
+	if notSeen := result.Coverage.NotSeen; len(notSeen) > 0 {
+		line += " Not seen: " + strings.Join(notSeen, ", ") + "."
+	}
+	return line
+}
+
+// extent says what was judged, against which profile.
+func extent(result *rules.Result) string {
+	coverage := result.Coverage
+	var parts []string
+	add := func(count int, one, many string) {
+		if count > 0 {
+			parts = append(parts, plural(count, one, many))
+		}
+	}
+	add(coverage.Hosts, "host", "hosts")
+	add(coverage.Switches, "switch", "switches")
+	add(coverage.Ports, "port in scope", "ports in scope")
+	add(coverage.Links, "link", "links")
+	parts = append(parts, plural(coverage.Statuses[rules.Pass], "check", "checks")+" passed")
+	return "Profile " + result.Profile.Name + ": " + strings.Join(parts, ", ") + "."
+}
+
+func verdictLabel(verdict rules.Verdict) string {
+	return strings.ToUpper(strings.ReplaceAll(string(verdict), "-", " "))
+}
+
+func plural(count int, one, many string) string {
+	if count == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", count, many)
+}

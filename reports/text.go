@@ -1,0 +1,193 @@
+package reports
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/rules"
+)
+
+// How much of a long list text shows. JSON has all of it.
+const (
+	shownSubjects = 4
+	shownEvidence = 3
+	shownNotes    = 8
+)
+
+// page writes lines of text in which no input can act on the terminal.
+type page struct {
+	out    *bufio.Writer // holds the first error until Flush
+	colour bool
+}
+
+func (p page) line(format string, args ...any) {
+	_, _ = p.out.WriteString(quote.Terminal(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// heading writes a line that starts with a label in the colour of status.
+func (p page) heading(status rules.Status, label, rest string) {
+	if p.colour {
+		code := map[rules.Status]string{rules.Fail: "31", rules.Warn: "33", rules.Pass: "32", rules.Unknown: "35"}[status]
+		label = "\x1b[" + strings.TrimSuffix("1;"+code, ";") + "m" + label + "\x1b[0m"
+	}
+	_, _ = p.out.WriteString(label + quote.Terminal(rest) + "\n")
+}
+
+// field writes a labelled value, with further lines aligned under the first.
+func (p page) field(label string, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			p.line("  %-9s %s", label, line)
+			label = ""
+		}
+	}
+}
+
+func (r Report) writeText(w io.Writer) error {
+	p := page{bufio.NewWriter(w), r.Colour}
+	causes := groupCauses(r.Result)
+	status := map[rules.Verdict]rules.Status{rules.Ready: rules.Pass, rules.NotReady: rules.Fail, rules.Incomplete: rules.Unknown}
+	p.heading(status[r.Result.Verdict], verdictLabel(r.Result.Verdict), ": "+headline(r.Result, causes))
+	p.line("%s", extent(r.Result))
+
+	var unseen, passed []cause
+	for _, c := range causes {
+		switch {
+		case c.status == rules.Pass || c.status == rules.Skip:
+			passed = append(passed, c)
+		case c.status == rules.Unknown && !c.required:
+			unseen = append(unseen, c)
+		default:
+			p.cause(c)
+		}
+	}
+	p.unseen(unseen)
+	p.passed(passed)
+	p.outOfScope(r.Result.Coverage.OutOfScope)
+	p.notes(r.Result.Coverage.Notes)
+	return p.out.Flush()
+}
+
+// cause writes one paragraph, however many subjects share the cause. The
+// details are those of the first.
+func (p page) cause(c cause) {
+	first := c.findings[0]
+	p.line("")
+	p.heading(c.status, strings.ToUpper(string(c.status)), " "+c.rule+": "+c.message)
+	p.field("where", c.where(shownSubjects))
+	if len(c.findings) > 1 {
+		p.field("example", subjectName(first))
+	}
+	p.field("wanted", first.Wanted)
+	if c.status != rules.Unknown {
+		p.field("found", first.Found)
+	}
+	p.field("from", first.Evidence[:min(len(first.Evidence), shownEvidence)]...)
+	p.field("effect", first.Effect)
+	p.field("waiver", first.Waiver)
+	if c.status == rules.Unknown {
+		p.field("to see it", strings.Split(first.Fix, "\n")...)
+	} else if c.status != rules.Waived {
+		p.field("fix", strings.Split(first.Fix, "\n")...)
+	}
+}
+
+// unseen lists the unknowns that the verdict does not depend on, joining the
+// rules that lack the same thing.
+func (p page) unseen(causes []cause) {
+	if len(causes) == 0 {
+		return
+	}
+	p.line("")
+	p.line("Unknown, and not required by the profile:")
+	for len(causes) > 0 {
+		first := causes[0]
+		var ids []string
+		causes = slices.DeleteFunc(causes, func(c cause) bool {
+			same := c.message == first.message
+			if same && !slices.Contains(ids, c.rule) {
+				ids = append(ids, c.rule)
+			}
+			return same
+		})
+		p.line("  %s: %s (%s)", strings.Join(ids, ", "), first.message, first.where(1))
+		for step := range strings.SplitSeq(first.findings[0].Fix, "\n") {
+			p.line("      %s", step)
+		}
+	}
+}
+
+func (p page) passed(causes []cause) {
+	for i, c := range causes {
+		if i == 0 {
+			p.line("")
+		}
+		p.heading(c.status, strings.ToUpper(string(c.status)), fmt.Sprintf(" %s: %s (%s)", c.rule, c.message, c.where(1)))
+	}
+}
+
+func (p page) outOfScope(ports []rules.UnjudgedPort) {
+	if len(ports) == 0 {
+		return
+	}
+	p.line("")
+	p.line("Out of scope:")
+	var reasons []string
+	names := map[string][]string{}
+	for _, port := range ports {
+		if names[port.Reason] == nil {
+			reasons = append(reasons, port.Reason)
+		}
+		names[port.Reason] = append(names[port.Reason], port.Device+" "+port.Port)
+	}
+	for _, reason := range reasons {
+		p.line("  %s: %s", reason, abridge(names[reason], shownSubjects))
+	}
+}
+
+func (p page) notes(notes []rules.Note) {
+	for _, kind := range noteKinds {
+		count := 0
+		for _, note := range notes {
+			if note.Kind != kind.name {
+				continue
+			}
+			if count++; count == 1 {
+				p.line("")
+				p.line("%s:", kind.title)
+			}
+			if count <= shownNotes {
+				p.line("  %s: %s", notePlace(note), note.Text)
+			}
+		}
+		if count > shownNotes {
+			p.line("  and %d more; --format json lists them all", count-shownNotes)
+		}
+	}
+}
+
+var noteKinds = []struct{ name, title string }{
+	{"conflict", "Inputs that disagree"},
+	{"not-understood", "Lines not understood"},
+	{"unreadable", "Could not be read"},
+	{"skipped", "Skipped"},
+}
+
+func notePlace(note rules.Note) string {
+	if note.Line == 0 {
+		return note.File
+	}
+	return note.File + ":" + strconv.Itoa(note.Line)
+}
+
+func abridge(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}

@@ -1,0 +1,170 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// measurement is the growth of several counters together. What was read is a
+// lower bound: it can fire a rule, but passes one only when nothing is missing.
+type measurement struct {
+	fabric.Growth
+	what    string // such as "the error counters"
+	read    int    // how many of the counters are known
+	missing *fabric.Gap
+	moved   []string // "name +count" for each counter that grew
+	sources []fabric.Source
+}
+
+func totals(counters ...fabric.Counter) []fabric.Key {
+	keys := make([]fabric.Key, len(counters))
+	for i, counter := range counters {
+		keys[i] = counter.Total()
+	}
+	return keys
+}
+
+// inClass returns the keys of the RoCE priority or, where the device counts
+// only the whole port, those.
+func (p port) inClass(counters ...fabric.Counter) []fabric.Key {
+	keys := make([]fabric.Key, len(counters))
+	for i, counter := range counters {
+		keys[i] = counter.At(p.profile.RoCE.Priority)
+		if p.Port.Counters.Feed(keys[i]) == nil && p.Port.Counters.Feed(counter.Total()) != nil {
+			keys[i] = counter.Total()
+		}
+	}
+	return keys
+}
+
+// listed narrows keys to those that the input has, if it has any. A switch
+// prints each kind of counter with a command of its own.
+func (p port) listed(keys []fabric.Key) []fabric.Key {
+	has := slices.DeleteFunc(slices.Clone(keys), func(key fabric.Key) bool { return p.Port.Counters.Feed(key) == nil })
+	if len(has) == 0 {
+		return keys
+	}
+	return has
+}
+
+func (p port) measure(what string, keys ...fabric.Key) measurement {
+	m := measurement{what: what}
+	for _, key := range keys {
+		fact := p.Port.Counters.Growth(key)
+		growth, ok := fact.Get()
+		if !ok {
+			if gap := fact.Gap(); gap.Reason != fabric.Unsupported && m.missing == nil {
+				m.missing = &gap
+			}
+			continue
+		}
+		m.read++
+		m.Count += growth.Count
+		m.Span = max(m.Span, growth.Span)
+		m.sources = append(m.sources, fact.Source())
+		if growth.Count > 0 {
+			m.moved = append(m.moved, fmt.Sprintf("%s +%d", fact.Source().What, growth.Count))
+		}
+	}
+	return m
+}
+
+// complete reports whether some counter was read and none is missing.
+func (m measurement) complete() bool { return m.read > 0 && m.missing == nil }
+
+// still reports whether the counters are known not to have moved.
+func (m measurement) still() bool { return m.complete() && m.Count == 0 }
+
+// unseen is the outcome for a measurement that is not complete.
+func (m measurement) unseen() outcome {
+	if m.missing == nil {
+		return skip("the driver does not have " + m.what)
+	}
+	if m.missing.Detail != "" {
+		return unknown("what the traffic does", *m.missing)
+	}
+	return unknown(m.what, *m.missing)
+}
+
+func (m measurement) String() string {
+	if m.Count == 0 {
+		return "none"
+	}
+	text := strings.Join(m.moved, ", ")
+	if m.Span > 0 {
+		text += " in " + m.Span.Round(10*time.Millisecond).String()
+	}
+	return text
+}
+
+var undated = fabric.Gap{Detail: "the counter readings are not dated", Remedy: "run `date +%s` before each reading"}
+
+// rate grades the growth a second, with the messages for firing and for passing.
+func (m measurement) rate(limits profiles.Rate, fired, quiet string) outcome {
+	perSecond, dated := m.PerSecond()
+	status := grade(perSecond, limits.Warn, limits.Fail)
+	found := m.String()
+	switch {
+	case m.Count == 0:
+	case dated:
+		found += fmt.Sprintf(" (%.4g a second)", perSecond)
+	case limits.Fail == 0:
+		status = Fail
+	case limits.Warn == 0:
+		status = Warn
+	default:
+		return unknown("a rate", undated)
+	}
+	if status == Pass && !m.complete() {
+		return m.unseen()
+	}
+	o := outcome{status: status, message: fired, wanted: "none", found: found, evidence: m.sources}
+	if limits.Warn > 0 {
+		o = o.want("fewer than %g a second", limits.Warn)
+	}
+	if status == Pass {
+		o.message = quiet
+	}
+	return o
+}
+
+// anyAtAll fails on the first event.
+var anyAtAll = profiles.Rate{}
+
+// idle reports whether the port is known to have carried no RDMA traffic.
+func (p port) idle() bool {
+	rx := p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)
+	tx := p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...)
+	return rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
+}
+
+const noTraffic = "there was no RDMA traffic between the readings"
+
+// unlessIdle keeps an idle port from passing: quiet counters then prove nothing.
+func unlessIdle(judge func(port) outcome) func(port) outcome {
+	return func(p port) outcome {
+		o := judge(p)
+		if (o.status == Pass || o.status == Unknown) && p.idle() {
+			p.notSeen("traffic")
+			return skip(noTraffic)
+		}
+		return o
+	}
+}
+
+// ifCounted leaves out a switch port for which only the configuration was supplied.
+func ifCounted(judge func(port) outcome) func(port) outcome {
+	return func(p port) outcome {
+		if len(p.Port.Counters.Feeds) == 0 && len(p.Port.Events) == 0 {
+			return outcome{}
+		}
+		return judge(p)
+	}
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }

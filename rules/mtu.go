@@ -1,0 +1,111 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/quote"
+)
+
+func init() {
+	register(topic{
+		rules: []Rule{{
+			ID: "net/mtu", Class: ClassConfig,
+			Summary:    "The port cannot carry the profile's RoCE MTU.",
+			Needs:      "`ip link`, or the switch's configuration",
+			Why:        "Connections fall back to smaller packets, or, where the application fixes the size, large packets are dropped until retries run out.",
+			FirstCheck: "Read the MTU of the port and of any bond or VLAN above it; on a switch, also that of the no-drop class.",
+			Fix:        "Raise the MTU to the RoCE MTU plus 96 bytes or more, on the switches first; `rocevet tune` writes the commands.",
+		}},
+		hostPorts:   []check[port]{{"net/mtu", hostMTU}},
+		switchPorts: []check[port]{{"net/mtu", switchMTU}},
+	})
+}
+
+func (p port) leastMTU() fabric.Bytes { return p.profile.RoCE.MTU + p.Port.RDMA.MTUOverhead() }
+
+// judgeMTU compares one IP MTU with what the profile's RoCE MTU needs.
+func (p port) judgeMTU(of string, mtu fabric.Fact[fabric.Bytes]) outcome {
+	if !mtu.Known() {
+		return unknown("the MTU of "+of, mtu.Gap())
+	}
+	o := pass("the MTU carries the RoCE MTU")
+	if mtu.Value() < p.leastMTU() {
+		o = fail(fmt.Sprintf("the MTU of %s is too small for RoCE MTU %d", of, p.profile.RoCE.MTU))
+	}
+	return o.want("at least %d", p.leastMTU()).from(mtu.Source()).
+		got("%d, which gives RoCE MTU %d", mtu.Value(), fabric.RoCEMTU(mtu.Value(), p.Port.RDMA.MTUOverhead()))
+}
+
+func (p port) judgeNetdevMTU(of, netdev string, mtu fabric.Fact[fabric.Bytes]) outcome {
+	o := p.judgeMTU(of, mtu)
+	if o.status != Fail {
+		return o
+	}
+	set := "ip link set dev " + quote.Shell(netdev) + " mtu "
+	return o.fixedBy(fmt.Sprint(set, fabric.EthernetMTUFor(p.profile.RoCE.MTU))).
+		verifiedBy("ip link show dev " + quote.Shell(netdev)).undoneBy(fmt.Sprint(set, mtu.Value()))
+}
+
+func hostMTU(p port) outcome {
+	rdma := p.rdma()
+	netdev := p.Port.Name
+	if rdma.Bond != nil {
+		netdev = rdma.Bond.Name // a bond passes its MTU down
+	}
+	outcomes := []outcome{p.judgeNetdevMTU("the port", netdev, p.Port.MTU)}
+	// irdma reports an active MTU that leaves no room for the headers.
+	if active, ok := rdma.ActiveMTU.Get(); ok && !p.Port.MTU.Known() {
+		if active < p.profile.RoCE.MTU {
+			outcomes[0] = fail(fmt.Sprintf("the MTU of the port is too small for RoCE MTU %d", p.profile.RoCE.MTU)).
+				want("at least %d", p.leastMTU()).got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
+		} else if rdma.Driver != fabric.Ice {
+			outcomes[0] = pass("the MTU carries the RoCE MTU").got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
+		}
+	}
+	for _, upper := range rdma.Uppers {
+		o := p.judgeNetdevMTU("a netdev above the port", upper.Name, upper.MTU)
+		if o.status == Fail {
+			o.found = upper.Name + ": " + o.found
+			if upper.Kind != "bond" {
+				o = p.excuseOtherNetwork(o)
+			}
+		}
+		outcomes = append(outcomes, o)
+	}
+	return gravest(outcomes...)
+}
+
+// excuseOtherNetwork softens the failure of one VLAN while an address on
+// another has room: the small one may be for management.
+func (p port) excuseOtherNetwork(o outcome) outcome {
+	rdma := p.rdma()
+	if !rdma.GIDs.Known() {
+		return unknown("which of the port's netdevs carries RoCE", rdma.GIDs.Gap())
+	}
+	for _, gid := range rdma.GIDs.Value() {
+		mtu := p.Port.MTU
+		if at := slices.IndexFunc(rdma.Uppers, func(u fabric.Upper) bool { return u.Name == gid.Netdev }); at >= 0 {
+			mtu = rdma.Uppers[at].MTU
+		} else if gid.Netdev != p.Port.Name {
+			continue
+		}
+		if gid.Routable() && !mtu.Known() {
+			return unknown("the MTU of the port's other netdevs", mtu.Gap())
+		}
+		if gid.Routable() && mtu.Value() >= p.leastMTU() {
+			o.status, o.message = Warn, "one of the port's addresses is on a netdev with too small an MTU"
+			return o
+		}
+	}
+	return o
+}
+
+func switchMTU(p port) outcome {
+	o := p.judgeMTU("the switch port", p.Port.MTU)
+	if own := p.roceClass().MTU; own.Known() || own.Gap().Reason != fabric.Absent {
+		return gravest(o, p.judgeMTU("the RoCE class", own))
+	}
+	return o
+}

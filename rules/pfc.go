@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func init() {
+	both := []check[port]{{"pfc/priorities", pfcPriorities}, {"pfc/global-pause", globalPause}, {"pfc/watchdog", pfcWatchdog}}
+	register(topic{rules: pfcRules, hostPorts: both, switchPorts: both})
+}
+
+var pfcRules = []Rule{
+	{
+		ID: "pfc/priorities", Class: ClassConfig,
+		Summary:    "PFC is off on the RoCE priority; or it is on for others (a warning).",
+		Needs:      "`dcb pfc show` or `mlnx_qos`, or the switch's configuration",
+		Why:        "Without PFC a full buffer drops RoCE packets. On other priorities it lets their traffic block the link's peers.",
+		FirstCheck: "See whether a reboot, a firmware update or `ethtool -A` cleared it.",
+		Fix:        "Turn PFC on for the RoCE priority and no other, at both ends; `rocevet tune` writes the commands.",
+	},
+	{
+		ID: "pfc/global-pause", Class: ClassConfig,
+		Summary:    "802.3x pause is on.",
+		Needs:      "`ethtool -a`, or the switch's configuration",
+		Why:        "802.3x pause stops every priority at once, and on most NICs it replaces PFC.",
+		FirstCheck: "See whether the network configuration turns it on at boot.",
+		Fix:        "Turn link-level flow control off in both directions.",
+	},
+	{
+		ID: "pfc/watchdog", Class: ClassConfig,
+		Summary:    "There is no PFC watchdog or storm guard (a warning).",
+		Needs:      "`ethtool --get-tunable DEV pfc-prevention-tout`, or the switch's configuration",
+		Why:        "One stalled NIC can then pause the whole fabric for as long as it hangs.",
+		FirstCheck: "Check that the watchdog covers the RoCE priority on this port.",
+		Fix:        "Turn the PFC watchdog on for the lossless priorities.",
+	},
+}
+
+func pfcPriorities(p port) outcome {
+	if p.profile.PFC.Mode == profiles.Ignored {
+		return skip("the profile ignores pause")
+	}
+	fact, priority := p.Port.QoS.PFC, p.profile.RoCE.Priority
+	needed := p.profile.PFC.Mode == profiles.Needed
+	if off, ok := p.event(fabric.PFCNotOperating); ok && needed {
+		return fail("PFC is configured, and not operating").want("PFC on priority %v", priority).got("operationally off").from(off.Source).
+			fixedBy("Force PFC on in place of negotiating it.")
+	}
+	on, ok := fact.Get()
+	if !ok {
+		return unknown("which priorities have PFC", fact.Gap())
+	}
+	wanted := on & p.profile.Lossless()
+	if needed {
+		wanted |= fabric.Priorities(priority)
+	}
+	o := pass("PFC is as the profile says")
+	switch {
+	case needed && !on.Has(priority):
+		o = fail(fmt.Sprintf("PFC is off on the RoCE priority, %v", priority)).causing("A full buffer drops RoCE packets in place of pausing their sender.")
+	case on != wanted:
+		o = warn(fmt.Sprintf("PFC is on for priority %v, which the profile does not make lossless", on&^wanted)).
+			causing("Traffic in that priority can pause the peer, and its headroom takes buffer from the rest.")
+	}
+	if o.status != Pass {
+		o = p.onHost(o, p.pfcCommand(wanted), p.showCommand("pfc"), p.pfcCommand(on))
+	}
+	return o.want("PFC on %v", wanted).got("PFC on %v", on).from(fact.Source())
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func globalPause(p port) outcome {
+	if p.profile.PFC.Mode == profiles.Ignored {
+		return skip("the profile ignores pause")
+	}
+	fact := p.Port.QoS.GlobalPause
+	pause, ok := fact.Get()
+	if !ok {
+		return unknown("whether 802.3x pause is on", fact.Gap())
+	}
+	state := "rx " + onOff(pause.Receive) + " tx " + onOff(pause.Transmit)
+	if pause == (fabric.Pause{}) {
+		return pass("802.3x pause is off").got("%s", state).from(fact.Source())
+	}
+	set := "ethtool -A " + p.qosNetdev() + " "
+	o := fail("802.3x pause is on").want("rx off tx off").got("%s%s", state, p.globalPauseShare()).from(fact.Source())
+	return p.onHost(o, set+"rx off tx off", "ethtool -a "+p.qosNetdev(), set+state)
+}
+
+func pfcWatchdog(p port) outcome {
+	fact := p.Port.QoS.Watchdog
+	watchdog, ok := fact.Get()
+	switch {
+	case p.profile.PFC.Mode != profiles.Needed:
+		return skip("the profile does not use PFC")
+	case !ok && fact.Gap().Reason == fabric.Unsupported:
+		return skip("the driver has no storm guard")
+	case !ok:
+		return unknown("whether there is a PFC watchdog", fact.Gap())
+	case watchdog.Enabled && (watchdog.Priorities == 0 || watchdog.Priorities.Has(p.profile.RoCE.Priority)):
+		return pass("a watchdog guards the RoCE priority").from(fact.Source())
+	}
+	o := warn("no watchdog guards the RoCE priority").want("a watchdog").got("off").from(fact.Source())
+	if watchdog.Enabled {
+		o = o.got("only on priority %v", watchdog.Priorities)
+	}
+	tunable := p.qosNetdev() + " pfc-prevention-tout"
+	return p.onHost(o, "ethtool --set-tunable "+tunable+" 100", "ethtool --get-tunable "+tunable, "ethtool --set-tunable "+tunable+" 0")
+}

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func init() {
+	register(topic{
+		rules:     roceRules,
+		hostPorts: []check[port]{{"roce/gid", routableGID}, {"roce/tos", defaultToS}, {"roce/default-mode", defaultMode}},
+	})
+}
+
+var roceRules = []Rule{
+	{
+		ID: "roce/gid", Class: ClassConfig,
+		Summary:    "There is no routable RoCEv2 GID.",
+		Needs:      "`show_gids`, `ibv_devinfo -v` or the GID table in sysfs",
+		Why:        "A link-local or RoCEv1 GID cannot cross a router, so connections time out.",
+		FirstCheck: "See whether the port, or a bond or VLAN above it, is up and has an IP address.",
+		Fix:        "Give the port an IPv4 or a global IPv6 address, and bring it up.",
+	},
+	{
+		ID: "roce/tos", Class: ClassConfig,
+		Summary:    "The default ToS misses the profile's DSCP (a warning).",
+		Needs:      "`cma_roce_tos`, or a live audit as root with --read-tos",
+		Why:        "A connection that sets no ToS of its own travels outside the RoCE class, without PFC or ECN.",
+		FirstCheck: "See whether the application sets its own ToS (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS, `nvme connect --tos`). DRBD does not.",
+		Fix:        "Set default_roce_tos to the DSCP times 4, plus 2. It does not survive a reboot.",
+	},
+	{
+		ID: "roce/default-mode", Class: ClassConfig,
+		Summary:    "RDMA-CM connections default to RoCEv1 (a warning).",
+		Needs:      "`cma_roce_mode`, or a live audit as root with --read-tos",
+		Why:        "RoCEv1 has no IP header, so it carries no DSCP or ECN and cannot cross a router.",
+		FirstCheck: "Read default_roce_mode under /sys/kernel/config/rdma_cm.",
+		Fix:        "Write `RoCE v2` to default_roce_mode.",
+	},
+}
+
+// bestGID returns the routable RoCEv2 GID to use: the first IPv4 one, or else the first.
+func bestGID(gids []fabric.GID) (best fabric.GID, found bool) {
+	for _, gid := range gids {
+		if gid.Version == 2 && gid.Routable() && (!found || (gid.Address.Is4() && !best.Address.Is4())) {
+			best, found = gid, true
+		}
+	}
+	return best, found
+}
+
+func routableGID(p port) outcome {
+	table := p.rdma().GIDs
+	gids, ok := table.Get()
+	if !ok {
+		return unknown("the GID table", table.Gap())
+	}
+	if best, ok := bestGID(gids); ok {
+		found := fmt.Sprintf("index %d, %v", best.Index, best.Address)
+		if best.Netdev != "" {
+			found += " on " + best.Netdev
+		}
+		if !best.Address.Is4() {
+			found += "; there is no IPv4 GID"
+		}
+		if at := slices.IndexFunc(gids, func(g fabric.GID) bool { return g.Version == 2 && !g.Routable() }); at >= 0 {
+			found += fmt.Sprintf("; index %d is link-local and cannot cross a router", gids[at].Index)
+		}
+		return pass("there is a routable RoCEv2 GID").got("%s", found).from(table.Source())
+	}
+	found := "only link-local GIDs"
+	switch {
+	case slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Version == 0 && g.Routable() }):
+		return unknown("the GIDs' RoCE version", untypedGIDs)
+	case slices.ContainsFunc(gids, fabric.GID.Routable):
+		found = "the routable GIDs are RoCEv1"
+	case len(gids) == 0:
+		found = "an empty GID table"
+	}
+	return fail("there is no routable RoCEv2 GID").want("a RoCEv2 GID with an IPv4 or global IPv6 address").got("%s", found).
+		from(table.Source()).fixedBy("ip address add ADDRESS/LENGTH dev "+p.netdev(), "ip link set dev "+p.netdev()+" up")
+}
+
+// cmSetting returns the commands that write one of the port's RDMA-CM defaults.
+func (p port) cmSetting(file, value string) []string {
+	folder := quote.Shell("/sys/kernel/config/rdma_cm/" + p.rdma().Device)
+	return []string{
+		"mkdir -p " + folder,
+		fmt.Sprintf("echo %s > %s/ports/%d/%s", quote.Shell(value), folder, p.rdma().Number, file),
+		"rmdir " + folder,
+	}
+}
+
+func defaultToS(p port) outcome {
+	if p.profile.Trust != profiles.TrustDSCP {
+		return skip("the profile does not classify by DSCP")
+	}
+	rdma, wanted := p.rdma(), p.profile.RoCE.DSCP
+	tos, ok := rdma.ToS().Get()
+	if !ok {
+		return unknown("the default ToS", rdma.ToS().Gap())
+	}
+	o := pass("the default ToS has the profile's DSCP")
+	found := fmt.Sprintf("ToS %d (DSCP %d)", tos, tos.DSCP())
+	switch {
+	case tos.DSCP() == wanted:
+	case rdma.ForcedToS.Known():
+		file := quote.Shell(fmt.Sprintf("/sys/class/infiniband/%s/tc/%d/traffic_class", rdma.Device, rdma.Number))
+		o = warn("traffic_class forces a ToS that misses the profile's DSCP").causing("Every connection travels outside the RoCE class, whatever its application asks for.").
+			fixedBy(fmt.Sprintf("echo %d > %s", wanted.ToS(), file)).undoneBy(fmt.Sprintf("echo %d > %s", tos, file))
+	default:
+		o = warn("the default ToS misses the profile's DSCP").
+			fixedBy(p.cmSetting("default_roce_tos", fmt.Sprint(wanted.ToS()))...).undoneBy(p.cmSetting("default_roce_tos", fmt.Sprint(tos))...)
+	}
+	if priority, ok := p.Port.QoS.PriorityOf(tos.DSCP()).Get(); ok && o.status == Warn {
+		found += fmt.Sprintf(", which maps to priority %v", priority)
+		if pfc := p.Port.QoS.PFC; pfc.Known() && !pfc.Value().Has(priority) {
+			found += ", which has no PFC"
+		}
+	}
+	return o.want("ToS %d (DSCP %d)", wanted.ToS(), wanted).got("%s", found).from(rdma.ToS().Source())
+}
+
+func defaultMode(p port) outcome {
+	v2 := p.rdma().DefaultV2
+	switch {
+	case !v2.Known():
+		return unknown("RDMA-CM's default RoCE version", v2.Gap())
+	case !v2.Value():
+		return warn("RDMA-CM connections default to RoCEv1").want("RoCE v2").got("RoCE v1").from(v2.Source()).
+			fixedBy(p.cmSetting("default_roce_mode", "RoCE v2")...).undoneBy(p.cmSetting("default_roce_mode", "IB/RoCE v1")...)
+	}
+	return pass("RDMA-CM connections default to RoCEv2").from(v2.Source())
+}

@@ -1,0 +1,178 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func cnpStorm(p port) outcome {
+	if p.profile.ECN.Mode != profiles.Needed {
+		return skip("the profile does not use ECN")
+	}
+	sent, handled := p.measure("CNP counters", fabric.CNPSent.Total()), p.measure("CNP counters", fabric.CNPHandled.Total())
+	cnps, other := sent, handled
+	if handled.Count > sent.Count || sent.read == 0 {
+		cnps, other = handled, sent
+	}
+	if cnps.missing == nil {
+		cnps.missing = other.missing
+	}
+	o := cnps.rate(p.profile.Thresholds.CNPs, "a storm of CNPs: the marking threshold is too low, or CNP rate limiting is off", "CNPs come at an ordinary rate")
+	if spacing := p.rdma().Congestion.Parameters["min_time_between_cnps"]; spacing.Known() && spacing.Value() == 0 && sent.Count >= handled.Count {
+		return o.from(spacing.Source()).fixedBy("Set min_time_between_cnps to 4 or more: it is 0, which turns CNP rate limiting off.")
+	}
+	return o.ownedBy(OwnerNetwork)
+}
+
+func rateCollapse(p port) outcome {
+	if p.profile.ECN.Mode != profiles.Needed {
+		return skip("the profile does not use ECN")
+	}
+	limits := p.profile.Thresholds.Collapse
+	cnps := p.measure("CNP counters", fabric.CNPHandled.Total())
+	if o := cnps.rate(profiles.Rate{Warn: limits.CNPs, Fail: limits.CNPs}, "", "the sender gets few CNPs"); o.status != Fail {
+		return o
+	}
+	sent := p.measure("RDMA byte counters", fabric.TxRDMABytes.Total())
+	bytesPerSecond, dated := sent.PerSecond()
+	switch {
+	case !sent.complete():
+		return sent.unseen()
+	case !dated:
+		return unknown("a rate", undated)
+	case !p.Port.Speed.Known():
+		return unknown("the link speed", p.Port.Speed.Gap())
+	}
+	share := bytesPerSecond / p.Port.Speed.Value().BytesPerSecond()
+	o := pass("the sender keeps its rate under CNPs")
+	if sent.Count > 0 && share < float64(limits.Throughput) {
+		// A warning, because counters do not show how much the application offered.
+		o = warn("suspected DCQCN rate collapse: throughput is far below the line rate under steady CNPs").ownedBy(OwnerNetwork)
+	}
+	return o.want("at least %v of the line rate", limits.Throughput).got("%s of %v, with %v", percent(share), p.Port.Speed.Value(), cnps).
+		from(cnps.sources...).from(sent.sources...)
+}
+
+// classBytes is one direction's bytes: of RDMA, in the RoCE priority, and in the others.
+type classBytes struct {
+	verb            string // "sends" or "receives"
+	rdma, in, other measurement
+}
+
+func (p port) classBytes() [2]classBytes {
+	direction := func(verb string, rdma, priority fabric.Counter) classBytes {
+		bytes := classBytes{verb: verb, rdma: p.measure("RDMA byte counters", rdma.Total())}
+		var others []fabric.Key
+		for other := range fabric.Priority(fabric.PriorityCount) {
+			if other != p.profile.RoCE.Priority {
+				others = append(others, priority.At(other))
+			}
+		}
+		bytes.in = p.measure("per-priority byte counters", priority.At(p.profile.RoCE.Priority))
+		bytes.other = p.measure("per-priority byte counters", p.listed(others)...)
+		// A bond's RDMA counters may cover all of its members.
+		for _, member := range p.bondPartners() {
+			if feed := p.Port.Counters.Feed(rdma.Total()); feed != nil && feed == member.Port.Counters.Feed(rdma.Total()) {
+				in := member.measure("", priority.At(p.profile.RoCE.Priority))
+				bytes.in.Count += in.Count
+				bytes.other.Count += member.measure("", others...).Count
+				if in.missing != nil {
+					bytes.in.missing = in.missing
+				}
+			}
+		}
+		return bytes
+	}
+	return [2]classBytes{
+		direction("sends", fabric.TxRDMABytes, fabric.TxPriorityBytes),
+		direction("receives", fabric.RxRDMABytes, fabric.RxPriorityBytes),
+	}
+}
+
+// leastBusyBytes stands in for thresholds.busy_share when the time or the speed is unknown.
+const leastBusyBytes = 100e6
+
+// busy reports whether there were enough bytes for their shares to mean something.
+func (p port) busy(m measurement) bool {
+	if perSecond, dated := m.PerSecond(); dated && p.Port.Speed.Known() {
+		return m.Count > 0 && perSecond >= float64(p.profile.Thresholds.BusyShare)*p.Port.Speed.Value().BytesPerSecond()
+	}
+	return m.Count >= leastBusyBytes
+}
+
+// worstDirection judges both directions, and keeps the graver outcome.
+func (p port) worstDirection(judge func(classBytes) outcome) outcome {
+	if p.profile.Trust == profiles.TrustAny {
+		return skip("the profile gives RoCE no class of its own")
+	}
+	var outcomes []outcome
+	for _, bytes := range p.classBytes() {
+		switch {
+		case !bytes.in.complete():
+			outcomes = append(outcomes, bytes.in.unseen())
+		case !bytes.rdma.complete():
+			outcomes = append(outcomes, bytes.rdma.unseen())
+		default:
+			outcomes = append(outcomes, judge(bytes).from(bytes.rdma.sources...).from(bytes.in.sources...))
+		}
+	}
+	return gravest(outcomes...)
+}
+
+// gravest returns the first outcome with the gravest status.
+func gravest(outcomes ...outcome) outcome {
+	order := []Status{Fail, Warn, Unknown, Pass, Skip, ""}
+	return slices.MinFunc(outcomes, func(a, b outcome) int { return slices.Index(order, a.status) - slices.Index(order, b.status) })
+}
+
+const tooLittleTraffic = "there was too little traffic to compare byte counts"
+
+func wrongPriority(p port) outcome {
+	limits := p.profile.Thresholds.WrongPriority
+	return p.worstDirection(func(bytes classBytes) outcome {
+		if !p.busy(bytes.rdma) {
+			return skip(tooLittleTraffic)
+		}
+		rdma := float64(bytes.rdma.Count)
+		outside := max(0, rdma-float64(bytes.in.Count)) / rdma
+		o := outcome{status: grade(outside, float64(limits.Warn), float64(limits.Fail))}
+		switch {
+		case o.status == Pass:
+			o.message = "RDMA travels in its priority"
+		case float64(bytes.other.Count) < outside*rdma/2:
+			// Traffic between two functions of one adapter never reaches the port.
+			return unknown("which priority RDMA travels in", fabric.Gap{
+				Detail: "the priority counters do not account for the RDMA bytes", Remedy: "measure traffic to another host",
+			})
+		case bytes.verb == "sends":
+			o.message = "the port sends RDMA outside its priority: check the application's ToS and the trust mode"
+		default:
+			o.message = "the port receives RDMA outside its priority: check the peer's ToS and the local trust mode"
+		}
+		return o.want("RDMA in priority %v", p.profile.RoCE.Priority).got("%s outside it; other priorities: %v", percent(outside), bytes.other)
+	})
+}
+
+func pollution(p port) outcome {
+	hasFunctions := slices.ContainsFunc(p.Device.Ports, func(other *fabric.Port) bool { return other.NIC != nil && other.NIC.QoSFrom == p.Port.Name })
+	switch {
+	case p.nic().Virtual || hasFunctions:
+		return skip("the priority counters include other functions' RDMA")
+	case p.idle():
+		return skip(noTraffic)
+	}
+	limits := p.profile.Thresholds.Pollution
+	return p.worstDirection(func(bytes classBytes) outcome {
+		if !p.busy(bytes.in) {
+			return skip(tooLittleTraffic)
+		}
+		foreign := max(0, 1-float64(bytes.rdma.Count)/float64(bytes.in.Count))
+		o := outcome{status: grade(foreign, float64(limits.Warn), float64(limits.Fail)), message: "the port " + bytes.verb + " foreign traffic in the RoCE priority"}
+		if o.status == Pass {
+			o.message = "the RoCE priority carries RDMA"
+		}
+		return o.want("less than %v other traffic", limits.Warn).got("%s of priority %v is not RDMA", percent(foreign), p.profile.RoCE.Priority)
+	})
+}

@@ -1,0 +1,124 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func (p port) lossEpisodes() measurement {
+	return p.measure("the loss counters", totals(fabric.OutOfSequence, fabric.SequenceNAKs, fabric.ImpliedNAKs, fabric.AckTimeouts)...)
+}
+
+// rdmaPackets counts both directions. Without a packet counter it takes the
+// RoCE priority's packets, or the fewest packets that hold the RDMA bytes.
+func (p port) rdmaPackets() (uint64, bool) {
+	if packets := p.measure("", totals(fabric.RxRDMAPackets, fabric.TxRDMAPackets)...); packets.complete() {
+		return packets.Count, true
+	}
+	inClass := p.measure("", p.inClass(fabric.RxPriorityPackets, fabric.TxPriorityPackets)...)
+	bytes := p.measure("", totals(fabric.RxRDMABytes, fabric.TxRDMABytes)...)
+	fewest := bytes.Count / uint64(p.profile.RoCE.MTU+fabric.RoCEOverhead)
+	return max(inClass.Count, fewest), bytes.complete()
+}
+
+func packetLoss(p port) outcome {
+	episodes := p.lossEpisodes()
+	early := p.measure("", fabric.AdaptiveRetransmits.Total())
+	limit := float64(p.profile.Thresholds.Loss)
+	wanted := "no loss"
+	if limit > 0 {
+		wanted = fmt.Sprintf("less than one loss episode in %.0f packets", 1/limit)
+	}
+	packets, counted := p.rdmaPackets()
+	over := func(m measurement) bool { return counted && m.Count > 0 && float64(m.Count) >= limit*float64(packets) }
+	var o outcome
+	switch {
+	case over(episodes):
+		o = p.explainLoss().got("%v, for %d packets", episodes, packets)
+	case episodes.Count > 0 && !counted:
+		gap := fabric.Gap{Detail: "packets were lost, and the input has no count of all packets", Remedy: "add `ethtool -S` to both readings"}
+		o = unknown("the share of loss", gap).got("%v", episodes)
+	case !episodes.complete():
+		return episodes.unseen()
+	case over(early):
+		o = warn("packets were sent again before their timeout: they were lost or long delayed").got("%v, for %d packets", early, packets).from(early.sources...)
+	case episodes.Count > 0:
+		o = pass("loss is below the threshold").got("%v, for %d packets", episodes, packets)
+	default:
+		o = pass("no packets were lost").got("none")
+	}
+	return o.want("%s", wanted).from(episodes.sources...)
+}
+
+// explainLoss names the drop that this port's own counters show.
+func (p port) explainLoss() outcome {
+	suspects := []struct {
+		keys         []fabric.Key
+		message, fix string
+	}{
+		{
+			totals(fabric.Oversize, fabric.MTUDiscards),
+			"packets were lost, and this port drops oversize frames: an MTU mismatch",
+			"Give this port the MTU of the hosts that send to it.",
+		},
+		{
+			append(p.inClass(fabric.RxPriorityDiscards), fabric.RxDiscards.Total()),
+			"packets were lost, and this port discards: a buffer overrun",
+			"Check that the switch honours pause on the RoCE priority, and this port's headroom.",
+		},
+		{
+			totals(fabric.FCSErrors, fabric.SymbolErrors, fabric.ICRCErrors),
+			"packets were lost, and this port receives damaged frames",
+			"Clean or replace the cable or optics.",
+		},
+	}
+	for _, suspect := range suspects {
+		if m := p.measure("", suspect.keys...); m.Count > 0 {
+			return fail(suspect.message).from(m.sources...).fixedBy(suspect.fix)
+		}
+	}
+	return fail("retries and timeouts show a drop somewhere on the path: an MTU (see the oversize counters) or a buffer overrun (see the discards)").
+		ownedBy(OwnerNetwork)
+}
+
+func oversizeDrops(p port) outcome {
+	dropped := p.measure("an oversize counter", totals(fabric.Oversize, fabric.MTUDiscards)...)
+	o := dropped.rate(anyAtAll, "frames too large for this port's MTU are dropped, and RDMA retries", "no oversize frames arrived")
+	if o.status != Fail || p.measure("", fabric.MTUDiscards.Total()).Count > 0 {
+		return o
+	}
+	switch episodes := p.lossEpisodes(); {
+	case episodes.Count > 0:
+		return o.from(episodes.sources...)
+	case episodes.missing != nil:
+		return episodes.unseen()
+	}
+	o.status, o.message = Warn, "frames too large for this port's MTU are dropped, though RDMA shows no loss"
+	return o
+}
+
+func losslessDiscards(p port) outcome {
+	if p.profile.PFC.Mode != profiles.Needed {
+		return skip("the profile has no lossless class")
+	}
+	discards := p.measure("per-priority discard counters", p.listed(p.inClass(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards))...)
+	return discards.rate(p.profile.Thresholds.Discards, "the lossless class dropped packets: a buffer overrun", "the lossless class dropped nothing")
+}
+
+func queuePairErrors(p port) outcome {
+	exhausted := p.measure("counters of exhausted retries", totals(fabric.RetriesExceeded, fabric.RNRRetriesExceeded)...)
+	o := exhausted.rate(anyAtAll, "queue pairs ran out of retries", "no queue pair ran out of retries")
+	if pairs := p.rdma().QueuePairs; o.status != Fail && pairs.Value().InError > 0 {
+		// A connection that is being closed passes through this state too.
+		return warn("queue pairs are in the error state").want("none").
+			got("%d of %d", pairs.Value().InError, pairs.Value().Total).from(pairs.Source())
+	}
+	return o
+}
+
+func receiverNotReady(p port) outcome {
+	naks := p.measure("RNR counters", totals(fabric.RNRReceived, fabric.RNRSent)...)
+	return naks.rate(p.profile.Thresholds.RNR, "a receiving application has no buffer posted; the fabric lost nothing", "receivers keep up")
+}

@@ -1,0 +1,172 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func stormGuard(p port) outcome {
+	stopped := p.measure("storm counters", fabric.StormErrors.Total())
+	o := stopped.rate(anyAtAll, "the NIC stalled, and its storm guard stopped honouring pause", "the storm guard did not fire")
+	if stalls := p.measure("", fabric.StormWarnings.Total()); o.status != Fail && stalls.Count > 0 {
+		return warn("the NIC stalled almost long enough to stop honouring pause").want("none").got("%v", stalls).from(stalls.sources...)
+	}
+	return o
+}
+
+func (p port) event(kinds ...fabric.EventKind) (fabric.Event, bool) {
+	at := slices.IndexFunc(p.Port.Events, func(e fabric.Event) bool { return slices.Contains(kinds, e.Kind) })
+	if at < 0 {
+		return fabric.Event{}, false
+	}
+	return p.Port.Events[at], true
+}
+
+// everyPriority returns the keys that the input has of these counters.
+func (p port) everyPriority(counters ...fabric.Counter) []fabric.Key {
+	return slices.DeleteFunc(p.Port.Counters.Keys(), func(key fabric.Key) bool { return !slices.Contains(counters, key.Counter) })
+}
+
+func switchWatchdog(p port) outcome {
+	const fired = "the switch's PFC watchdog stopped honouring pause"
+	if storm, ok := p.event(fabric.StormActive, fabric.StormDetected); ok {
+		return fail(fired).want("no storm").got("%s in priority %v", storm.Kind, storm.Priority).from(storm.Source)
+	}
+	keys := p.everyPriority(fabric.WatchdogStorms)
+	if len(keys) == 0 {
+		keys = p.inClass(fabric.WatchdogStorms)
+	}
+	o := p.measure("the watchdog's counters", keys...).rate(anyAtAll, fired, "the watchdog did not fire")
+	if broken, ok := p.event(fabric.WatchdogFailed); ok && o.status != Fail {
+		return warn("the PFC watchdog could not start").want("a running watchdog").got("%s", broken.Kind).from(broken.Source).
+			causing("Nothing breaks a pause storm on this port.").fixedBy("Configure the watchdog again, and read the log for its reason.")
+	}
+	return o
+}
+
+// pausedShare is the share of time that one counter shows a port paused.
+type pausedShare struct {
+	key    fabric.Key
+	share  float64
+	source fabric.Source
+}
+
+// longestPause returns the largest share of time among counters whose unit
+// lasts so many seconds. It is known if any of them has dated readings.
+func (p port) longestPause(unit float64, counters ...fabric.Counter) fabric.Fact[pausedShare] {
+	longest := fabric.Map(p.Port.Counters.Growth(counters[0].At(p.profile.RoCE.Priority)), func(fabric.Growth) pausedShare { return pausedShare{} })
+	if longest.Known() {
+		longest = fabric.Unknown[pausedShare](undated)
+	}
+	for _, key := range p.everyPriority(counters...) {
+		growth := p.Port.Counters.Growth(key)
+		perSecond, dated := growth.Value().PerSecond()
+		dated = dated || (growth.Known() && growth.Value().Count == 0)
+		if share := math.Min(perSecond*unit, 1); dated && (!longest.Known() || share > longest.Value().share) {
+			longest = fabric.Known(pausedShare{key, share, growth.Source()}, growth.Source())
+		}
+	}
+	return longest
+}
+
+func (p port) pausedTime() fabric.Fact[pausedShare] {
+	return p.longestPause(1e-6, fabric.RxPauseMicros, fabric.TxPauseMicros, fabric.RxGlobalPauseMicros, fabric.TxGlobalPauseMicros)
+}
+
+func (s pausedShare) side() string {
+	if s.key.Counter.Info().Direction == "tx" {
+		return "this port pauses its peer"
+	}
+	return "the peer pauses this port"
+}
+
+const maxPauseQuanta = 65535
+
+func pauseStorm(p port) outcome {
+	limits := p.profile.Thresholds.Paused
+	if paused, ok := p.pausedTime().Get(); ok {
+		o := outcome{status: grade(paused.share, float64(limits.Warn), float64(limits.Fail)), message: paused.side() + " much of the time"}
+		if o.status == Pass {
+			o.message = "little or no time is spent paused"
+		}
+		return o.want("paused less than %v of the time", limits.Warn).got("%s of the time (%v)", percent(paused.share), paused.key).from(paused.source)
+	}
+	if qos := &p.Port.QoS; qos.PFC.Known() && qos.PFC.Value() == 0 && qos.GlobalPause.Known() && qos.GlobalPause.Value() == (fabric.Pause{}) {
+		return skip("the port uses no pause")
+	}
+	// Frames give only an upper bound: each pauses for 65535 quanta at most.
+	speed, speedKnown := p.Port.Speed.Get()
+	frames := p.longestPause(max(speed, fabric.Gbps).PauseTime(maxPauseQuanta).Seconds(),
+		fabric.RxPauseFrames, fabric.TxPauseFrames, fabric.RxGlobalPauseFrames, fabric.TxGlobalPauseFrames)
+	switch bound, ok := frames.Get(); {
+	case !ok && frames.Gap().Reason == fabric.Unsupported:
+		return skip("the driver does not have pause counters")
+	case !ok:
+		return measurement{what: "the pause counters", missing: new(frames.Gap())}.unseen()
+	case bound.share == 0 || bound.share < float64(limits.Warn):
+		return pass("too few pause frames for a storm").got("at most %s of the time", percent(bound.share)).from(bound.source)
+	case bound.share >= 1 && speedKnown:
+		return warn(bound.side()+" with enough frames to hold the link shut").want("paused less than %v of the time", limits.Warn).
+			got("%v", p.measure("", bound.key)).from(bound.source)
+	}
+	return unknown("the time spent paused", fabric.Gap{Detail: "pause frames flow, and the device does not count their duration", Remedy: "read the peer's pause duration"})
+}
+
+func pauseWithoutECN(p port) outcome {
+	if p.profile.ECN.Mode != profiles.Needed || p.profile.PFC.Mode != profiles.Needed {
+		return skip("the profile does not use both PFC and ECN")
+	}
+	if p.idle() {
+		return skip(noTraffic)
+	}
+	pauses := p.measure("pause counters", p.inClass(fabric.RxPauseFrames, fabric.TxPauseFrames)...)
+	marks := p.measure("ECN or CNP counters", totals(fabric.ECNMarked, fabric.CNPSent, fabric.CNPHandled)...)
+	if p.Device.Kind == fabric.Switch {
+		// A switch pauses on one port and marks on another.
+		pauses = p.measure("pause counters", p.inClass(fabric.TxPauseFrames)...)
+		if pauses.Count > 0 {
+			marks = p.marksOnSwitch()
+		}
+	}
+	o := pauses.rate(p.profile.Thresholds.PauseWithoutECN,
+		"PFC is doing the congestion control: the ECN thresholds are too high, or there is foreign traffic in the class",
+		"little or no pause")
+	switch {
+	case o.status != Warn && o.status != Fail:
+		return o
+	case marks.Count > 0:
+		return pass("marks or CNPs come with the pause").got("%v; %v", pauses, marks).from(marks.sources...)
+	case !marks.complete():
+		return marks.unseen()
+	}
+	return o.want("marks or CNPs before pause").got("%s, and no marks or CNPs", o.found).from(marks.sources...).ownedBy(OwnerNetwork)
+}
+
+func (p port) marksOnSwitch() measurement {
+	all := measurement{what: "the switch's ECN counters"}
+	for _, other := range p.Device.Ports {
+		egress := port{fabric.Endpoint{Device: p.Device, Port: other}, p.audit}
+		marks := egress.measure("", egress.inClass(fabric.QueueMarked)...)
+		if marks.Count > 0 {
+			return marks
+		}
+		all.read += marks.read
+		if p.inScope[other] && marks.missing != nil {
+			all.missing = marks.missing
+		}
+	}
+	return all
+}
+
+// globalPauseShare describes how much 802.3x pause acts, or is empty.
+func (p port) globalPauseShare() string {
+	paused, ok := p.longestPause(1e-6, fabric.RxGlobalPauseMicros, fabric.TxGlobalPauseMicros).Get()
+	if !ok || paused.share == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %s %s of the time", paused.side(), percent(paused.share))
+}
