@@ -1,0 +1,124 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// State is the values of some settings of some netdevs. A netdev comes after
+// those whose MTU bounds or overwrites its own.
+type State []*Netdev
+
+// Netdev holds the settings of one netdev that a change touches, directly or as
+// a side effect. The others are nil.
+type Netdev struct {
+	Name    string     `json:"name"`
+	MTU     *MTU       `json:"mtu,omitempty"`
+	DSCP    *DSCPTable `json:"dscp,omitempty"`
+	Pause   *Pause     `json:"pause,omitempty"`
+	PFC     *PFC       `json:"pfc,omitempty"`
+	Buffers *Buffers   `json:"buffers,omitempty"`
+	ToS     *ToS       `json:"tos,omitempty"`
+}
+
+// settings lists them in the order of writing. Pause goes before PFC is turned
+// on and after it is turned off: on mlx5 a write of the pause settings clears
+// PFC, and ice refuses one while PFC is on.
+func (n *Netdev) settings() []setting {
+	list := with(with(nil, n.MTU), n.DSCP)
+	if n.PFC != nil && n.PFC.Enabled == 0 {
+		list = with(with(list, n.PFC), n.Pause)
+	} else {
+		list = with(with(list, n.Pause), n.PFC)
+	}
+	return with(with(list, n.Buffers), n.ToS)
+}
+
+func with[S setting](list []setting, value *S) []setting {
+	if value == nil {
+		return list
+	}
+	return append(list, *value)
+}
+
+// Step is one setting that differs from what it should be.
+type Step struct {
+	Netdev  string `json:"netdev"`
+	Setting string `json:"setting"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+}
+
+// Steps returns what must be written to reach the state. If some settings
+// cannot be read, it returns the steps for the others too.
+func (s State) Steps(k Kernel) ([]Step, error) {
+	steps := []Step{}
+	var unread []error
+	for _, netdev := range s {
+		for _, wanted := range netdev.settings() {
+			if now, err := wanted.current(k, netdev.Name); err != nil {
+				unread = append(unread, fmt.Errorf("read %s of %s: %w", wanted.name(), netdev.Name, err))
+			} else if now != wanted {
+				steps = append(steps, Step{netdev.Name, wanted.name(), now.String(), wanted.String()})
+			}
+		}
+	}
+	return steps, errors.Join(unread...)
+}
+
+// reach writes the state, and stops at the first setting that does not take.
+func (s State) reach(ctx context.Context, k Kernel) error {
+	for _, netdev := range s {
+		for _, wanted := range netdev.settings() {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := ensure(k, netdev.Name, wanted); err != nil {
+				return err
+			}
+		}
+	}
+	return s.verify(k)
+}
+
+// restore writes as much of the state as it can.
+func (s State) restore(k Kernel) error {
+	var failures []error
+	for _, netdev := range s {
+		for _, wanted := range netdev.settings() {
+			failures = append(failures, ensure(k, netdev.Name, wanted))
+		}
+	}
+	mismatch := s.verify(k)
+	if failed := errors.Join(failures...); mismatch != nil && failed != nil {
+		return failed // which names the cause too
+	}
+	return mismatch
+}
+
+// ensure writes one setting unless it is right already, and reads it back.
+func ensure(k Kernel, netdev string, wanted setting) error {
+	now, err := wanted.current(k, netdev)
+	if err == nil && now != wanted {
+		if err = wanted.write(k, netdev); err == nil {
+			now, err = wanted.current(k, netdev)
+		}
+	}
+	if err == nil && now != wanted {
+		err = fmt.Errorf("the driver reported success, but it reads %v", now)
+	}
+	if err != nil {
+		return fmt.Errorf("set %s of %s to %v: %w", wanted.name(), netdev, wanted, err)
+	}
+	return nil
+}
+
+// verify reads everything once more, since a later write can undo an earlier one.
+func (s State) verify(k Kernel) error {
+	steps, err := s.Steps(k)
+	for _, step := range steps {
+		err = errors.Join(err, fmt.Errorf("%s of %s reads %s, not %s", step.Setting, step.Netdev, step.From, step.To))
+	}
+	return err
+}
