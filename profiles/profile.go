@@ -125,7 +125,7 @@ type Thresholds struct {
 	Paused                   Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
 	WrongPriority            Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
 	Pollution                Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
-	PathLoss                 Share           `yaml:"path_loss" doc:"path/loss: the share of probes lost on one path."`
+	PathLoss                 Share           `yaml:"path_loss" doc:"path/loss: the share of probes lost in one direction, over all flows. One or two lost probes only warn, unless fail is 0."`
 	Collapse                 Collapse        `yaml:"collapse" doc:"traffic/rate-collapse."`
 	BusyShare                fabric.Fraction `yaml:"busy_share" doc:"Shares of bytes are judged only above this share of the line rate."`
 	LosslessShare            Share           `yaml:"lossless_share" doc:"buffer/starvation: the share of a switch's buffer that lossless classes can hold."`

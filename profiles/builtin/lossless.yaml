@@ -29,7 +29,7 @@ thresholds:
   paused: {warn: 5%, fail: 25%}
   wrong_priority: {warn: 10%, fail: 50%}
   pollution: {warn: 20%, fail: 50%}
-  path_loss: {warn: 0.5%, fail: 2%}
+  path_loss: {warn: 0%, fail: 0.1%}
   collapse: {cnps: 1000, throughput: 5%}
   busy_share: 0.1%
   lossless_share: {warn: 98%, fail: 99%}
