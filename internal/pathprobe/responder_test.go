@@ -111,7 +111,7 @@ func TestResponderLimitsRateAndMemory(t *testing.T) {
 func TestMessageLayoutIsFixed(t *testing.T) {
 	data := message{Kind: kindCNP, Seq: 0x010203, Ask: ask{ReplyToS: fabric.DSCP(48).ToS()}}.encode(nil, 0)
 	const head = "\x81\x00\xff\xff\x00\xff\xff\xfe\x00\x01\x02\x03RVET\x01\x03"
-	if string(data[:len(head)]) != head || len(data) != 218 || data[36] != 194 || quotedSeq(data) != 0x010203 {
+	if string(data[:len(head)]) != head || len(data) != 216 || data[36] != 194 || quotedSeq(data) != 0x010203 {
 		t.Errorf("%d bytes: %q", len(data), data[:40])
 	}
 }
