@@ -1,0 +1,171 @@
+package sonic
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// database is the part of a config_db that bears on RoCE, in one layout.
+type database struct {
+	file   string
+	tables map[string]map[string]*entry
+	// hasOtherTables is true when the file goes beyond ports, QoS and buffers.
+	hasOtherTables bool
+}
+
+// entry is one key of a table. It is never changed in place, so databases may
+// share it.
+type entry struct {
+	table, key string
+	file       string
+	line       int
+	fields     []field
+	// strange is the line of a part that was not understood, or zero. A field
+	// that such an entry lacks is unknown: it may be there, misspelt.
+	strange int
+}
+
+type field struct {
+	name, value string
+	file        string
+	line        int
+}
+
+func (e *entry) String() string { return e.table + "|" + e.key }
+
+func (e *entry) source() fabric.Source {
+	return fabric.Source{File: e.file, Line: e.line, What: e.String()}
+}
+
+func (e *entry) sourceOf(f field) fabric.Source {
+	return fabric.Source{File: f.file, Line: f.line, What: e.table + "|" + e.key + " " + f.name}
+}
+
+// field may be called on a nil entry, which has none.
+func (e *entry) field(name string) (field, bool) {
+	if e != nil {
+		for _, f := range e.fields {
+			if f.name == name {
+				return f, true
+			}
+		}
+	}
+	return field{}, false
+}
+
+func (e *entry) text(name string) string {
+	f, _ := e.field(name)
+	return f.value
+}
+
+func (e *entry) has(name string) bool {
+	_, ok := e.field(name)
+	return ok
+}
+
+func newDatabase(file string) *database {
+	return &database{file: file, tables: map[string]map[string]*entry{}}
+}
+
+func (db *database) has(table string) bool { return len(db.tables[table]) > 0 }
+
+func (db *database) entry(table, key string) *entry { return db.tables[table][key] }
+
+// entries returns a table's entries in natural order.
+func (db *database) entries(table string) []*entry {
+	return slices.SortedFunc(maps.Values(db.tables[table]), func(a, b *entry) int { return fabric.CompareNames(a.key, b.key) })
+}
+
+// first returns the entry of a table that has one, under whatever name.
+func (db *database) first(table string) *entry {
+	if entries := db.entries(table); len(entries) > 0 {
+		return entries[0]
+	}
+	return nil
+}
+
+func (db *database) metadata() *entry { return db.entry(tableMetadata, "localhost") }
+
+// isWhole tells a switch's configuration from a template's output or a patch:
+// only it says what the ports are.
+func (db *database) isWhole() bool {
+	for _, port := range db.tables[tablePort] {
+		if port.has("lanes") || port.has("speed") || port.has("alias") {
+			return true
+		}
+	}
+	return false
+}
+
+// statesQoS reports whether a QoS setting that is missing is known to be off.
+// A file with nothing but ports and buffers is an excerpt.
+func (db *database) statesQoS() bool {
+	if !db.isWhole() {
+		return false
+	}
+	for name, schema := range schemas {
+		if schema.classifies && db.has(name) {
+			return true
+		}
+	}
+	return db.hasOtherTables
+}
+
+// merge adds an entry's fields as `config load` does, and returns how many
+// values that changed.
+func (db *database) merge(added *entry) (changed int) {
+	if db.tables[added.table] == nil {
+		db.tables[added.table] = map[string]*entry{}
+	}
+	table := db.tables[added.table]
+	table[added.key], changed = table[added.key].with(added)
+	return changed
+}
+
+// with returns the entry, which may be nil, with another's fields laid over it.
+func (e *entry) with(added *entry) (result *entry, changed int) {
+	if e == nil {
+		return added, 0
+	}
+	merged := *e
+	merged.fields = slices.Clone(e.fields)
+	merged.strange = cmp.Or(added.strange, e.strange)
+	for _, f := range added.fields {
+		switch i := slices.IndexFunc(merged.fields, func(g field) bool { return g.name == f.name }); {
+		case i < 0:
+			merged.fields = append(merged.fields, f)
+		case referredName(merged.fields[i].value) != referredName(f.value):
+			merged.fields[i] = f
+			changed++
+		}
+	}
+	return &merged, changed
+}
+
+// remove takes away a field, an entry if name is empty, or a table if key is too.
+func (db *database) remove(table, key, name string) {
+	switch old := db.entry(table, key); {
+	case key == "":
+		delete(db.tables, table)
+	case name == "":
+		delete(db.tables[table], key)
+	case old != nil:
+		shorter := *old
+		shorter.fields = slices.DeleteFunc(slices.Clone(old.fields), func(f field) bool { return f.name == name })
+		db.tables[table][key] = &shorter
+	}
+}
+
+// referredName reads "name", "[TABLE|name]" and "[TABLE:name]".
+func referredName(reference string) string {
+	inner, ok := strings.CutPrefix(reference, "[")
+	if !ok {
+		return reference
+	}
+	inner = strings.TrimSuffix(inner, "]")
+	return inner[strings.IndexAny(inner, "|:")+1:]
+}
