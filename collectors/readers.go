@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"github.com/rocevet/rocevet/collectors/internal/sonic"
 	"github.com/rocevet/rocevet/internal/input"
 )
 
@@ -9,6 +10,7 @@ import (
 func newReaders() []input.Reader {
 	return []input.Reader{
 		// Switches.
+		sonic.NewReader(),
 
 		// Hosts.
 
