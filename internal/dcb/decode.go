@@ -47,7 +47,7 @@ func (d *decoder) message(reply []byte) error {
 			hasIEEE = true
 			err = walk(d.order, value, d.part)
 		case attrDCBX:
-			d.settings.DCBX, err = decodeStruct[DCBX](d.order, "DCBX mode", value)
+			d.settings.DCBX, err = decodeStruct[Mode](d.order, "DCBX mode", value)
 		}
 		return err
 	})

@@ -113,7 +113,7 @@ func TestAppTableQueries(t *testing.T) {
 }
 
 func TestDCBX(t *testing.T) {
-	for mode, want := range map[DCBX]string{
+	for mode, want := range map[Mode]string{
 		DCBXHost | DCBXIEEE:    "host ieee: host",
 		DCBXCEE | DCBXIEEE:     "cee ieee: firmware",
 		DCBXManaged | DCBXIEEE: "lld-managed ieee: firmware",

@@ -25,7 +25,7 @@ type Settings struct {
 	// Trust lists the trusted selectors, strongest first. It is nil for drivers
 	// without a trust table, which include mlx5, bnxt_en and ice.
 	Trust []Selector `json:"trust"`
-	DCBX  *DCBX      `json:"dcbx,omitempty"`
+	DCBX  *Mode      `json:"dcbx,omitempty"`
 	// PeerPFC and PeerETS are what the link partner advertises. Few drivers
 	// report them.
 	PeerPFC *PFC `json:"peer_pfc,omitempty"`
@@ -121,13 +121,13 @@ func (s Settings) HasDSCP() bool {
 	return slices.ContainsFunc(s.Apps, func(app App) bool { return app.Selector == ByDSCP })
 }
 
-// DCBX is a set of flags that say who negotiates DCB, and by which standard.
-type DCBX uint8
+// Mode is the DCBX mode: flags that say who negotiates DCB, and by which standard.
+type Mode uint8
 
 // The DCBX flags. mlx5 shows firmware control by clearing DCBXHost, and never
 // sets DCBXManaged.
 const (
-	DCBXHost DCBX = 1 << iota
+	DCBXHost Mode = 1 << iota
 	DCBXManaged
 	DCBXCEE
 	DCBXIEEE
@@ -135,18 +135,18 @@ const (
 )
 
 // Owner says whether the host or the adapter decides the settings.
-func (d DCBX) Owner() fabric.DCBXOwner {
-	if d&DCBXHost != 0 && d&DCBXManaged == 0 {
+func (m Mode) Owner() fabric.DCBXOwner {
+	if m&DCBXHost != 0 && m&DCBXManaged == 0 {
 		return fabric.DCBXHost
 	}
 	return fabric.DCBXFirmware
 }
 
 // String gives the words of `dcb dcbx show`, such as "host ieee".
-func (d DCBX) String() string {
+func (m Mode) String() string {
 	var words []string
 	for bit, word := range []string{"host", "lld-managed", "cee", "ieee", "static"} {
-		if d&(1<<bit) != 0 {
+		if m&(1<<bit) != 0 {
 			words = append(words, word)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -92,21 +93,36 @@ func (l *Lab) Tamper(t testing.TB, rule string) (packets func() int) {
 	}
 }
 
-// DropEvery has the bridge drop every nth RoCE packet until the test ends.
+// DropEvery has the bridge drop every nth RoCE packet from A until the test ends.
 func (l *Lab) DropEvery(t testing.TB, n int) (dropped func() int) {
 	t.Helper()
-	return l.Tamper(t, fmt.Sprintf("udp dport 4791 numgen inc mod %d == %d counter drop", n, n-1))
+	return l.Tamper(t, fmt.Sprintf("iifname swp1 udp dport 4791 numgen inc mod %d == %d counter drop", n, n-1))
 }
 
 // SendRDMA has A write so many messages of 16 KiB, four packets each, to B.
 func (l *Lab) SendRDMA(t testing.TB, messages int) {
 	t.Helper()
+	for _, job := range l.startWrites(t, fmt.Sprint("-n ", messages)) {
+		if result := job.Wait(t); result.Status != 0 {
+			t.Fatalf("%s$ %s\n%s", job.guest.Name, job.script, result)
+		}
+	}
+}
+
+// StreamRDMA has A write to B until the test ends. It returns once packets flow.
+func (l *Lab) StreamRDMA(t testing.TB) {
+	t.Helper()
+	const received = "$(</sys/class/infiniband/rxe0/ports/1/hw_counters/rcvd_pkts)"
+	before := strings.TrimSpace(l.B.Run(t, "echo "+received))
+	l.startWrites(t, "-D 3600")
+	l.B.Until(t, "(("+received+" > "+before+"))")
+}
+
+func (l *Lab) startWrites(t testing.TB, options string) []*Job {
+	t.Helper()
 	// The long ACK timeout (-u) keeps a slow guest from repeating packets that were not lost.
-	write := fmt.Sprintf("ib_write_bw -d rxe0 -x 1 -F -u 20 -s 16384 -t 8 -Q 1 -n %d", messages)
+	write := "exec ib_write_bw -d rxe0 -x 1 -F -u 22 -s 16384 -t 8 -Q 1 " + options
 	server := l.B.Start(t, write)
 	l.B.Until(t, "ss -Hltn sport = 18515 | grep -q .")
-	l.A.Run(t, write+" "+l.B.IPv4)
-	if result := server.Wait(t); result.Status != 0 {
-		t.Fatalf("%s$ %s\n%s", l.B.Name, write, result)
-	}
+	return []*Job{l.A.Start(t, write+" "+l.B.IPv4), server}
 }
