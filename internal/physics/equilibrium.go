@@ -57,14 +57,14 @@ func (l Loop) Equilibrium() Equilibrium {
 		return e
 	}
 	e.Exists, e.Queue = true, queue
-	e.PhaseMargin = phaseMargin(l.openLoop(p))
+	e.PhaseMargin = phaseMargin(l.openLoop(p), l.Delay.Seconds())
 	return e
 }
 
 func (l Loop) fairShare() float64 { return l.NIC.packetRate(l.Speed) / float64(l.Flows) }
 
 // openLoop linearises the loop at marking probability p, and returns its gain
-// from queue to queue at an angular frequency.
+// from queue to queue at an angular frequency, without the marks' own delay.
 func (l Loop) openLoop(p float64) func(omega float64) complex128 {
 	m, rate := l.NIC.model(), l.fairShare()
 	f := m.feedback(p, rate)
@@ -84,16 +84,17 @@ func (l Loop) openLoop(p float64) func(omega float64) complex128 {
 		viaAlpha := complex(-rate*f.cuts/2, 0) / (s + complex(m.gain/m.alphaInterval, 0))
 		viaTarget := complex(f.recovery/2, 0) / (s + complex(f.clamps, 0))
 		push := func(d sender) complex128 {
-			return delayed * (complex(d.rate, 0) + viaAlpha*complex(d.alpha, 0) + viaTarget*complex(d.target, 0))
+			return complex(d.rate, 0) + viaAlpha*complex(d.alpha, 0) + viaTarget*complex(d.target, 0)
 		}
-		damping := s + complex((f.recovery+rest.alpha*f.cuts)/2, 0) - viaTarget*complex(f.clamps, 0) - push(byPastRate)
+		damping := s + complex((f.recovery+rest.alpha*f.cuts)/2, 0) - viaTarget*complex(f.clamps, 0) - delayed*push(byPastRate)
 		return -push(byMarking) / damping * complex(float64(l.Flows)*markingPerPacket, 0) / s
 	}
 }
 
 // phaseMargin returns the least margin, in degrees, at any frequency where the
-// gain falls through 1. The queue integrates, so the phase starts at -90.
-func phaseMargin(gain func(omega float64) complex128) float64 {
+// gain falls through 1. The queue integrates, so the phase starts at -90. The
+// delay is added apart, since a long one turns faster than the sweep can follow.
+func phaseMargin(gain func(omega float64) complex128, delay float64) float64 {
 	const lowest, highest, ratio = 1e-3, 1e8, 1.05
 	margin, last := 180.0, gain(lowest)
 	phase := cmplx.Phase(last)
@@ -101,7 +102,9 @@ func phaseMargin(gain func(omega float64) complex128) float64 {
 		next := gain(omega)
 		turn := cmplx.Phase(next / last)
 		if above, below := math.Log(cmplx.Abs(last)), math.Log(cmplx.Abs(next)); above >= 0 && below < 0 {
-			margin = min(margin, 180+(phase+turn*above/(above-below))*180/math.Pi)
+			part := above / (above - below)
+			crossover := omega * math.Pow(ratio, part-1)
+			margin = min(margin, 180+(phase+turn*part-crossover*delay)*180/math.Pi)
 		}
 		phase, last = phase+turn, next
 	}
