@@ -5,13 +5,14 @@ export PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/tmp LC_ALL=C
 cd /tmp || exit
 ulimit -l unlimited
 ln -s /proc/self/fd /dev/fd
-mount -t configfs configfs /sys/kernel/config 2>/dev/null
 
 # The kernel loads modules on demand through this program.
 printf '#!/bin/sh\nexec /sbin/modprobe -d /run/kernel "$@"\n' >/run/modprobe
 chmod +x /run/modprobe
 echo /run/modprobe >/proc/sys/kernel/modprobe
 modprobe() { /run/modprobe "$@"; }
+modprobe configfs
+mount -t configfs configfs /sys/kernel/config
 
 run() {
 	set -m # the job gets a process group of its own
