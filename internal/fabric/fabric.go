@@ -12,6 +12,8 @@ import (
 type Fabric struct {
 	Devices []*Device
 	Links   []Link
+	// Captures holds what packet captures show.
+	Captures []*Capture
 	// Paths holds what path probes measured.
 	Paths []*Path
 	// Notes name the inputs and lines that were not used, and why.

@@ -1,0 +1,188 @@
+package capture
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/wire"
+)
+
+// Finish returns the measurements. The analyzer cannot be used after it.
+func (a *Analyzer) Finish() *fabric.Capture {
+	c := a.result
+	c.Counts, c.FlowLimit = a.counts, MaxFlows
+	if c.Counts.Packets > 0 {
+		c.Start, c.Duration = time.Unix(0, a.start).UTC(), time.Duration(a.latest-a.earliest)
+		c.Timeline = a.timeline.export(a.latest)
+	}
+	c.Opcodes = map[string]int64{}
+	for opcode, count := range a.opcodes {
+		if count > 0 {
+			c.Opcodes[wire.Opcode(opcode).String()] = count
+		}
+	}
+	c.Handshakes = a.handshakes.finish(a.latest)
+	c.Pauses = a.congestion.finishPauses(a.latest)
+	c.MarkToCNP, c.CNPSpacing = a.congestion.markToCNP.export(), a.congestion.cnpSpacing.export()
+	c.Advertisements = slices.SortedFunc(maps.Values(a.neighbours), func(x, y fabric.Advertisement) int {
+		return cmp.Compare(x.Sender, y.Sender)
+	})
+	a.finishConnections()
+	return c
+}
+
+func (a *Analyzer) finishConnections() {
+	var latency histogram
+	goBackN := false
+	for _, f := range a.flows {
+		a.finishSequence(f)
+		latency.merge(f.requests.latency)
+		goBackN = goBackN || f.requests.counts.GoBackN > 0
+	}
+	a.result.AckLatency = latency.export()
+
+	exported := make(map[*flow]*fabric.Flow, len(a.flows))
+	for _, f := range a.flows {
+		if exported[f] != nil || f.key.qp == wire.ManagementQP {
+			continue
+		}
+		connection := &fabric.Connection{Pairing: f.pairing(), PathMTU: fabric.Bytes(f.mtu)}
+		for _, side := range []*flow{f, f.peer} {
+			if side == nil {
+				continue
+			}
+			if !goBackN {
+				side.requests.counts.Selective += side.requests.narrowSelective
+			}
+			if side.hasOpcode {
+				connection.Transport = side.opcode.TransportName()
+			}
+			exported[side] = side.export()
+			connection.Flows = append(connection.Flows, exported[side])
+		}
+		a.result.Connections = append(a.result.Connections, connection)
+	}
+	for _, t := range a.traces {
+		if flow := exported[t.requester]; flow != nil && flow.Losses() > 0 {
+			a.result.Traces = append(a.result.Traces, fabric.LossTrace{Flow: flow, PSN: t.psn, Points: t.points})
+		}
+	}
+}
+
+func (f *flow) pairing() fabric.Pairing {
+	switch {
+	case f.handshake != nil:
+		return fabric.PairedByHandshake
+	case f.peer != nil:
+		return fabric.PairedBySequence
+	case f.route.back == nil || !f.route.back.used:
+		return fabric.OneWay
+	case f.hasOpcode && f.isReliable() && !f.matching.answered && len(f.matching.candidates) == 0 && f.requests.started:
+		return fabric.OneWay
+	}
+	return fabric.Unpaired
+}
+
+// finishSequence settles what was still open when the capture ended.
+func (a *Analyzer) finishSequence(f *flow) {
+	s := &f.requests
+	f.releaseNAK(nil)
+	s.endPass(false)
+	if a.isStuck(f) {
+		s.record(s.episode.incident(fabric.Stuck))
+		a.checkSize(f)
+	}
+	s.closeEpisode()
+	if waiting := s.waiting.oldest(); waiting != nil && f.peer != nil && f.isReliable() && !f.retired &&
+		a.latest-max(s.lastRequest, s.lastAck) > answerTime && s.counts.Episodes[fabric.Stuck] == 0 {
+		s.record(fabric.Incident{
+			Kind: fabric.Unanswered, At: time.Duration(waiting.time), PSN: wrap(waiting.psn), Frame: waiting.frame,
+			Lasted: time.Duration(a.latest - waiting.time),
+		})
+	}
+
+	// What was acknowledged without a retry reached the other end.
+	missed, undecided := s.gaps.count(max(s.acked, s.ackedAhead))
+	s.counts.Missed = missed + max(s.ackedAhead-max(s.next, s.openEnd), 0)
+	if s.episode.recovered || s.episode.nak == 0 {
+		s.counts.Undecided = undecided
+	}
+	// So did a response that the requester had time to ask for again, and did not.
+	settled := s.next
+	for _, open := range slices.Backward(s.answerGaps.open) {
+		if s.latency != nil && a.latest-open.time < s.latency.least {
+			settled = open.from
+		}
+	}
+	missed, undecided = s.answerGaps.count(settled)
+	s.counts.Missed += missed
+	s.counts.Undecided += undecided
+	s.counts.Copies = f.copies
+}
+
+// isStuck reports whether the flow ended while it retried one PSN in vain.
+func (a *Analyzer) isStuck(f *flow) bool {
+	e := &f.requests.episode
+	enough := 3
+	if f.handshake != nil {
+		enough = min(enough, max(int(f.handshake.request.RetryCount), 1))
+	}
+	return e.open && !e.recovered && e.retries >= enough && slices.Contains(fabric.LossKinds, e.kind) &&
+		(f.peer != nil || !f.matching.answered)
+}
+
+// checkSize records whether the packet that a stuck flow cannot get across is
+// larger than all that did get across.
+func (a *Analyzer) checkSize(f *flow) {
+	const headers = 44 // of IPv4, UDP, the BTH and the ICRC
+	// Below this size a packet fits every link, and is lost for another reason.
+	const fitsAnywhere = 1280
+	s := &f.requests
+	e := &s.episode
+	size, path := e.size, f.route
+	if e.readSize > 0 {
+		size, path = e.readSize+headers, f.route.back
+	}
+	incident := e.incident(fabric.LargeVanish)
+	if path != nil {
+		incident.Arrived = fabric.Bytes(path.largestArrived)
+	}
+	if onlyTails := size == 0 && s.sawLast && !s.sawFull; onlyTails {
+		// Captured behind the narrow hop: only the short last packet of each message gets here.
+		if incident.Arrived = max(incident.Arrived, fabric.Bytes(s.largest)); f.mtu > 0 {
+			incident.Size = fabric.Bytes(f.mtu) + headers
+		}
+		s.record(incident)
+		return
+	}
+	_, talksBack := a.foreign[routeKey{f.key.to, f.key.from}]
+	smallArrive := talksBack || (f.route.back != nil && f.route.back.used)
+	if incident.Size = fabric.Bytes(size); smallArrive && size > fitsAnywhere && incident.Size > incident.Arrived {
+		s.record(incident)
+	}
+}
+
+func (f *flow) export() *fabric.Flow {
+	out := &fabric.Flow{
+		From: f.key.from.IP(), To: f.key.to.IP(), QP: f.key.qp, VLAN: f.key.segment,
+		First: f.first, Start: time.Duration(f.start), End: time.Duration(f.end),
+		Packets: f.packets, Bytes: f.cnpBytes, Delivered: f.delivered,
+		Marked: f.marked, CNPs: f.cnps, Throttle: f.throttle.export(),
+		SequenceCounts: f.requests.counts, AckLatency: f.requests.latency.export(), Incidents: f.requests.incidents,
+	}
+	if f.tunnelled {
+		out.VLAN, out.VNI = 0, f.key.segment
+	}
+	for _, c := range append(f.otherClasses, f.class) {
+		if c.packets > 0 {
+			out.Classes = append(out.Classes, c.export())
+			out.Bytes += c.bytes
+		}
+	}
+	slices.SortFunc(out.Classes, func(x, y fabric.FlowClass) int { return cmp.Compare(x.First, y.First) })
+	slices.SortStableFunc(out.Incidents, func(x, y fabric.Incident) int { return cmp.Compare(x.Frame, y.Frame) })
+	return out
+}

@@ -1,0 +1,63 @@
+package capture
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// histogram counts delays in four buckets to each doubling, up to about a minute.
+type histogram struct {
+	count       int64
+	least, most int64
+	buckets     [4 * 35]uint32
+}
+
+func (h *histogram) add(delay int64) {
+	if delay < 0 {
+		return // the clock stepped back
+	}
+	if h.count++; h.count == 1 || delay < h.least {
+		h.least = delay
+	}
+	h.most = max(h.most, delay)
+	shift := max(bits.Len64(uint64(delay))-3, 0)
+	h.buckets[min(4*shift+int(delay>>shift), len(h.buckets)-1)]++
+}
+
+func (h *histogram) merge(other *histogram) {
+	if other == nil || other.count == 0 {
+		return
+	}
+	if h.count == 0 || other.least < h.least {
+		h.least = other.least
+	}
+	h.count, h.most = h.count+other.count, max(h.most, other.most)
+	for i, count := range other.buckets {
+		h.buckets[i] += count
+	}
+}
+
+func (h *histogram) percentile(share float64) time.Duration {
+	rank := int64(math.Ceil(share * float64(h.count)))
+	for i, count := range h.buckets {
+		if rank -= int64(count); rank <= 0 {
+			shift := max(i/4-1, 0)
+			middle := int64(i-4*shift)<<shift + 1<<shift/2
+			return time.Duration(min(max(middle, h.least), h.most))
+		}
+	}
+	return time.Duration(h.most)
+}
+
+func (h *histogram) export() fabric.Latency {
+	if h == nil || h.count == 0 {
+		return fabric.Latency{}
+	}
+	return fabric.Latency{
+		Samples: h.count, Min: time.Duration(h.least), Max: time.Duration(h.most),
+		P50: h.percentile(0.5), P90: h.percentile(0.9), P99: h.percentile(0.99),
+	}
+}

@@ -1,0 +1,138 @@
+package capture
+
+import "github.com/rocevet/rocevet/internal/wire"
+
+const (
+	// MaxFlows is the most flows that are followed. A connection has two.
+	MaxFlows = 16384
+	// maxForeignRoutes bounds the pairs of hosts whose other traffic is remembered.
+	maxForeignRoutes = 4096
+	cacheBits        = 14
+)
+
+type routeKey struct{ from, to wire.Address }
+
+type flowKey struct {
+	routeKey
+	qp, segment uint32
+}
+
+func keyOf(p *packet) flowKey { return flowKey{routeKey{p.From, p.To}, p.QP, p.Segment} }
+
+// route is what the flows from one host to another share.
+type route struct {
+	back     *route // the other way, once it has a flow
+	receiver *receiver
+	// requesters holds the reliable flows that have sent requests.
+	requesters []*flow
+	used       bool // a packet took the route
+	copies     int64
+	// largestArrived is the IP length of the largest packet known to have crossed.
+	largestArrived uint16
+	window         int64 // the last in which the route counted towards incast
+}
+
+// flowTable finds the flow of a packet.
+type flowTable struct {
+	// cache spares nearly every packet the cost of a map. Each key has two
+	// slots next to each other.
+	cache []*flow
+	live  map[flowKey]*flow
+	// anySegment holds a flow for each key with its segment left out.
+	anySegment map[flowKey]*flow
+	flows      []*flow // retired ones too, oldest first
+	routes     map[routeKey]*route
+	receivers  map[wire.Address]*receiver
+	foreign    map[routeKey]struct{}
+}
+
+func newFlowTable() flowTable {
+	return flowTable{
+		cache: make([]*flow, 1<<cacheBits),
+		live:  map[flowKey]*flow{}, anySegment: map[flowKey]*flow{},
+		routes: map[routeKey]*route{}, receivers: map[wire.Address]*receiver{}, foreign: map[routeKey]struct{}{},
+	}
+}
+
+func (f *flow) matches(p *packet) bool {
+	return f != nil && f.key.qp == p.QP && f.key.from == p.From && f.key.to == p.To && f.key.segment == p.Segment && !f.retired
+}
+
+// find returns the packet's flow, or nil if that would be one too many.
+func (a *Analyzer) find(p *packet) *flow {
+	slot := ((p.From.Low*0x9e3779b97f4a7c15+p.To.Low)*0xff51afd7ed558ccd + uint64(p.QP)) * 0xc4ceb9fe1a85ec53 >> (64 - cacheBits)
+	if f := a.cache[slot]; f.matches(p) {
+		return f
+	}
+	if f := a.cache[slot^1]; f.matches(p) {
+		return f
+	}
+	key := keyOf(p)
+	f := a.live[key]
+	if f == nil || f.retired {
+		if f = a.twin(key, p); f != nil {
+			if len(a.live) < 4*MaxFlows {
+				a.live[key] = f
+			}
+			return f
+		}
+		f = a.open(key)
+	}
+	if f.matches(p) {
+		a.cache[slot], a.cache[slot^1] = f, a.cache[slot]
+	}
+	return f
+}
+
+// twin returns the flow that a packet belongs to although its VLAN or VNI
+// differs, as it does when a mirror shows both sides of a router or a tunnel.
+func (a *Analyzer) twin(key flowKey, p *packet) *flow {
+	key.segment = 0
+	f := a.anySegment[key]
+	if f == nil || f.retired {
+		return nil
+	}
+	if _, seen := f.history.find(p); seen || f.key.segment == 0 || p.Segment == 0 {
+		return f
+	}
+	return nil
+}
+
+func (t *flowTable) open(key flowKey) *flow {
+	if len(t.flows) == MaxFlows {
+		return nil
+	}
+	f := &flow{key: key, route: t.route(key.routeKey), window: -1}
+	t.flows, t.live[key] = append(t.flows, f), f
+	key.segment = 0
+	t.anySegment[key] = f
+	return f
+}
+
+func (t *flowTable) route(key routeKey) *route {
+	if r := t.routes[key]; r != nil {
+		return r
+	}
+	if t.receivers[key.to] == nil {
+		t.receivers[key.to] = &receiver{window: -1}
+	}
+	r := &route{receiver: t.receivers[key.to], window: -1}
+	t.routes[key] = r
+	if r.back = t.routes[routeKey{key.to, key.from}]; r.back != nil {
+		r.back.back = r
+	}
+	return r
+}
+
+// retire ends a connection, so that its queue pair numbers can serve another.
+func retire(f *flow) {
+	if f.retired = true; f.peer != nil {
+		f.peer.retired = true
+	}
+}
+
+func (t *flowTable) retireAll() {
+	for _, f := range t.flows {
+		f.retired = true
+	}
+}
