@@ -10,6 +10,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/input"
+	"github.com/rocevet/rocevet/internal/topology"
 )
 
 // Options adjusts Read.
@@ -51,10 +52,14 @@ type fileReader interface {
 // collection is the state of one call of Read.
 type collection struct {
 	readers []input.Reader
+	cabling *topology.Cabling
 	notes   []fabric.Note
 }
 
-func newCollection() *collection { return &collection{readers: newReaders()} }
+func newCollection() *collection {
+	cabling := &topology.Cabling{}
+	return &collection{readers: append(newReaders(), cabling), cabling: cabling}
+}
 
 func (c *collection) readFile(file input.File) error {
 	used, err := c.offer(file)
@@ -125,10 +130,13 @@ func (c *collection) note(kind fabric.NoteKind, file string, line int, text stri
 func (c *collection) finish() *fabric.Fabric {
 	model := &fabric.Fabric{}
 	for _, reader := range c.readers {
+		if reader == c.cabling { // it comes last, and needs whole devices
+			model.MergeDevices()
+		}
 		reader.Finish(model)
 	}
 	model.Notes = append(model.Notes, c.notes...)
-	model.MergeDevices()
 	model.Sort()
+	topology.Join(model)
 	return model
 }

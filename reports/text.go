@@ -55,6 +55,8 @@ func (r Report) writeText(w io.Writer) error {
 	p.heading(status[r.Result.Verdict], verdictLabel(r.Result.Verdict), ": "+headline(r.Result, causes))
 	p.line("%s", extent(r.Result))
 
+	p.route(r.Result.Route)
+
 	var unseen, passed []cause
 	for _, c := range causes {
 		switch {
@@ -94,6 +96,24 @@ func (p page) cause(c cause) {
 		p.field("to see it", strings.Split(first.Fix, "\n")...)
 	} else if c.status != rules.Waived {
 		p.field("fix", strings.Split(first.Fix, "\n")...)
+	}
+}
+
+// route lists the hops between two hosts, and marks the first that fails.
+func (p page) route(hops []rules.Hop) {
+	firstFault := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail })
+	for i, hop := range hops {
+		if i == 0 {
+			p.line("")
+		}
+		rest := fmt.Sprintf(" hop %d: %s -> %s", hop.Number, hop.From, hop.To)
+		if hop.Rule != "" {
+			rest += ": " + hop.Rule + ": " + hop.Message
+		}
+		if i == firstFault {
+			rest += "  <- first fault"
+		}
+		p.heading(hop.Status, fmt.Sprintf("%-7s", strings.ToUpper(string(hop.Status))), rest)
 	}
 }
 

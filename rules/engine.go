@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/routing"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -27,6 +28,9 @@ type audit struct {
 
 	// peers holds the other end of each link.
 	peers map[*fabric.Port]fabric.Endpoint
+	graph *routing.Graph
+	// edges are the switches that hosts in scope are cabled to.
+	edges []*fabric.Device
 	// inScope holds the ports that are judged.
 	inScope map[*fabric.Port]bool
 	// answered holds the required rules that have a finding on a host.
@@ -61,6 +65,7 @@ func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) 
 	a := &audit{
 		model: model, profile: profile, options: options,
 		peers:    make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)),
+		graph:    routing.NewGraph(model),
 		inScope:  map[*fabric.Port]bool{},
 		answered: map[deviceRule]bool{},
 	}

@@ -74,6 +74,20 @@ type Result struct {
 	Coverage Coverage        `json:"coverage"`
 	// Fit is set when the devices agree with each other, and not with the profile.
 	Fit *Fit `json:"fit,omitempty"`
+	// Route is set when only the way between two hosts was judged.
+	Route []Hop `json:"route,omitempty"`
+}
+
+// Hop is one link on the way between two hosts. Equal-cost links share a Number.
+type Hop struct {
+	Number int    `json:"number"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	// Status, Rule and Message are those of the gravest finding on the link
+	// or, if its ends agree, on either end.
+	Status  Status `json:"status"`
+	Rule    string `json:"rule,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 // Fit describes the convention that a fabric follows in place of the profile's.

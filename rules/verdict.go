@@ -40,6 +40,7 @@ func (a *audit) conclude() {
 		result.Verdict = worse(result.Verdict, Incomplete)
 	}
 	a.describeCoverage()
+	result.Fit, result.Route = a.findFit(), a.describeRoute()
 }
 
 func urgency(finding *Finding) int {

@@ -1,12 +1,21 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rocevet/rocevet/internal/topology"
+)
 
 func init() { register(newAuditCommand) }
 
 func newAuditCommand() *cobra.Command {
 	var source sourceFlags
 	var report reportFlags
+	var path []string
 	cmd := &cobra.Command{
 		Use:   "audit [INPUT...]",
 		Short: "Judge this host, or saved hosts and switches, against a profile",
@@ -14,13 +23,26 @@ func newAuditCommand() *cobra.Command {
 
 An input is a file, a folder, a .tar.gz or .tar.xz, or - for standard input. Its kind is told from its content.`,
 		Example: `  rocevet audit
-  rocevet audit --profile sonic hosts/ switches/`,
+  rocevet audit --profile sonic hosts/ switches/
+  rocevet audit --path node1 node7 hosts/ switches/`,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
 			profile, err := report.profile.load()
 			if err != nil {
 				return err
 			}
+			if len(path) == 1 && len(inputs) > 0 { // --path A B
+				path, inputs = takeSecondHost(path[0], inputs)
+			}
+			if len(path) > 0 && (len(path) != 2 || len(inputs) == 0) {
+				return errors.New("--path takes two hosts, and then the inputs: --path A B INPUT, or --path A,B")
+			}
+			if report.options.Failures < 0 {
+				return errors.New("--failures cannot be negative")
+			}
 			model, err := source.read(cmd, inputs, profile)
+			if err == nil && len(path) > 0 {
+				model, err = topology.Between(model, path[0], path[1])
+			}
 			if err != nil {
 				return err
 			}
@@ -29,5 +51,17 @@ An input is a file, a folder, a .tar.gz or .tar.xz, or - for standard input. Its
 	}
 	source.addTo(cmd)
 	report.addTo(cmd)
+	cmd.Flags().StringSliceVar(&path, "path", nil, "judge only the hops between two hosts, given as `A B` or A,B")
+	cmd.Flags().IntVar(&report.options.Failures, "failures", 0, "also search for deadlock with up to `N` links down")
 	return cmd
+}
+
+// takeSecondHost finds B of `--path A B` among the arguments: it is the first
+// that is no file or, if all are files, the first of all.
+func takeSecondHost(first string, args []string) (path, inputs []string) {
+	at := max(0, slices.IndexFunc(args, func(arg string) bool {
+		_, err := os.Stat(arg)
+		return err != nil && arg != "-"
+	}))
+	return []string{first, args[at]}, slices.Concat(args[:at], args[at+1:])
 }

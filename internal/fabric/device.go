@@ -69,6 +69,7 @@ type Port struct {
 	Speed   Fact[Speed]
 	MTU     Fact[Bytes]  // the IP MTU
 	Cable   Fact[Metres] // the length that the buffers are sized for
+	Laid    Fact[Metres] // the length that a cabling file states
 
 	QoS        QoS
 	Neighbours []Neighbour
@@ -87,6 +88,8 @@ type Neighbour struct {
 	PortDescription string
 	// Intended is true for a design table, and false for what LLDP saw.
 	Intended bool
+	// Supplied is true when the device is among the inputs, even if the port is not.
+	Supplied bool
 	// Advertised holds the neighbour's DCBX settings, or is nil.
 	Advertised *QoS
 	Source     Source

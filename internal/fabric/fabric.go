@@ -16,6 +16,8 @@ type Fabric struct {
 	Captures []*Capture
 	// Paths holds what path probes measured.
 	Paths []*Path
+	// Route holds the links between two chosen hosts, nearest to the first one first.
+	Route []RouteLink
 	// Notes name the inputs and lines that were not used, and why.
 	Notes []Note
 }
@@ -43,6 +45,12 @@ func (f *Fabric) Sort() {
 type Link struct {
 	A, B   Endpoint
 	Source Source
+}
+
+// RouteLink is a link on a route, with A nearer to its start. Equal-cost links share a Number.
+type RouteLink struct {
+	Number int // from 1
+	Link
 }
 
 // Endpoint is a port with the device that it belongs to.

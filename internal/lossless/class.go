@@ -28,7 +28,7 @@ type Class struct {
 	Speed   fabric.Fact[fabric.Speed]
 	PortMTU fabric.Fact[fabric.Bytes]
 	Cell    fabric.Fact[fabric.Bytes]
-	// Cable is the declared length, and otherwise CableSetting, which is the
+	// Cable is the declared or laid length, and otherwise CableSetting, which is the
 	// length that the port sizes its buffers for.
 	Cable, CableSetting fabric.Fact[fabric.Metres]
 	// Mlx5 is true when the driver derives the headroom from CableSetting.
@@ -40,10 +40,10 @@ func ClassAt(e fabric.Endpoint, priority fabric.Priority, profile *profiles.Prof
 	port := e.Port
 	c := Class{
 		Class: *port.QoS.ClassAt(priority),
-		Speed: port.Speed, PortMTU: port.MTU, Cell: e.Device.CellSize, Cable: port.Cable, CableSetting: port.Cable,
+		Speed: port.Speed, PortMTU: port.MTU, Cell: e.Device.CellSize, Cable: port.Laid.Or(port.Cable), CableSetting: port.Cable,
 		Mlx5: (port.NIC != nil && port.NIC.Driver == fabric.Mlx5) || (port.RDMA != nil && port.RDMA.Driver == fabric.Mlx5),
 	}
-	if e.Device.Kind == fabric.Host && profile.PFC.Cable > 0 {
+	if e.Device.Kind == fabric.Host && profile.PFC.Cable > 0 && !port.Laid.Known() {
 		c.Cable = fabric.Known(profile.PFC.Cable, fabric.Source{File: profile.Name, What: "pfc.cable", Origin: fabric.Declared})
 	}
 	pauseStated := physics.IngressOf(c.Buffer).Known()

@@ -17,7 +17,7 @@ required:
     - pfc/priorities
     - pfc/global-pause
     - traffic/loss
-  switch: []
+  switch: [qos/dscp-map, pfc/priorities, ecn/enabled, fabric/mtu, fabric/pfc, fabric/dscp]
   switch_side: false
 thresholds:
   loss: 0.00001

@@ -1,0 +1,166 @@
+// Package routing works out where traffic goes when only the cables are known.
+// It assumes what most RoCE fabrics run: every shortest path, in equal-cost
+// multipath.
+package routing
+
+import (
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Graph holds the switches and the links between them. Hosts do not forward.
+type Graph struct {
+	switches []*fabric.Device
+	index    map[*fabric.Device]int
+	// arcs holds each link twice: arc 2n runs from A to B, and arc 2n+1 back.
+	arcs []arc
+	out  [][]int // by switch, the arcs that leave it
+}
+
+type arc struct {
+	link     fabric.Link // A sends, B receives
+	from, to int
+	slot     int // the arc's index in out[from]
+}
+
+// NewGraph returns the graph of a fabric's switches.
+func NewGraph(model *fabric.Fabric) *Graph {
+	g := &Graph{index: map[*fabric.Device]int{}}
+	for _, d := range model.Devices {
+		if d.Kind == fabric.Switch {
+			g.index[d] = len(g.switches)
+			g.switches = append(g.switches, d)
+		}
+	}
+	g.out = make([][]int, len(g.switches))
+	for _, l := range model.Links {
+		if l.A.Device.Kind != fabric.Switch || l.B.Device.Kind != fabric.Switch || l.A.Device == l.B.Device {
+			continue
+		}
+		for _, directed := range []fabric.Link{l, {A: l.B, B: l.A, Source: l.Source}} {
+			from, to := g.index[directed.A.Device], g.index[directed.B.Device]
+			g.arcs = append(g.arcs, arc{directed, from, to, len(g.out[from])})
+			g.out[from] = append(g.out[from], len(g.arcs)-1)
+		}
+	}
+	return g
+}
+
+// Links returns the number of links between switches.
+func (g *Graph) Links() int { return len(g.arcs) / 2 }
+
+const unreached = -1
+
+// distances returns each switch's hops to the nearest of starts, and the
+// reached switches, nearest first. failed holds link numbers.
+func (g *Graph) distances(starts, failed []int) (distance, order []int) {
+	distance = slices.Repeat([]int{unreached}, len(g.switches))
+	for _, start := range starts {
+		if distance[start] == unreached {
+			distance[start], order = 0, append(order, start)
+		}
+	}
+	for i := 0; i < len(order); i++ {
+		for _, id := range g.out[order[i]] {
+			if to := g.arcs[id].to; distance[to] == unreached && !slices.Contains(failed, id/2) {
+				distance[to], order = distance[order[i]]+1, append(order, to)
+			}
+		}
+	}
+	return distance, order
+}
+
+// routesTo visits each switch that carries traffic from the sources to the
+// destinations, farthest first, with the arcs that it comes in and goes out on.
+func (g *Graph) routesTo(destinations, sources, failed []int, visit func(at int, in, out []int)) {
+	distance, order := g.distances(destinations, failed)
+	carries := make([]bool, len(g.switches))
+	for _, source := range sources {
+		carries[source] = true
+	}
+	var in, out []int
+	for _, at := range slices.Backward(order) {
+		if !carries[at] {
+			continue
+		}
+		in, out = in[:0], out[:0]
+		for _, id := range g.out[at] {
+			switch next := g.arcs[id].to; {
+			case slices.Contains(failed, id/2):
+			case distance[next] == distance[at]-1:
+				carries[next], out = true, append(out, id)
+			case distance[next] == distance[at]+1 && carries[next]:
+				in = append(in, id^1)
+			}
+		}
+		visit(at, in, out)
+	}
+}
+
+func (g *Graph) indexes(switches []*fabric.Device) []int {
+	indexes := make([]int, len(switches))
+	for i, d := range switches {
+		indexes[i] = g.index[d]
+	}
+	return indexes
+}
+
+// PortsBetween returns the ports on the routes between any two of the switches.
+func (g *Graph) PortsBetween(edges []*fabric.Device) map[*fabric.Port]bool {
+	ends := g.indexes(edges)
+	used := make([]bool, g.Links())
+	for _, destination := range ends {
+		g.routesTo([]int{destination}, ends, nil, func(_ int, _, out []int) {
+			for _, id := range out {
+				used[id/2] = true
+			}
+		})
+	}
+	ports := map[*fabric.Port]bool{}
+	for id, a := range g.arcs {
+		if used[id/2] {
+			ports[a.link.A.Port] = true
+		}
+	}
+	return ports
+}
+
+// Route returns the links on the routes from one switch to another, in order
+// and numbered from 1. It reports false if nothing joins the two.
+func (g *Graph) Route(from, to *fabric.Device) ([]fabric.RouteLink, bool) {
+	start, end := []int{g.index[from]}, []int{g.index[to]}
+	distance, _ := g.distances(start, nil)
+	var hops []fabric.RouteLink
+	g.routesTo(end, start, nil, func(at int, _, out []int) {
+		for _, id := range out {
+			hops = append(hops, fabric.RouteLink{Number: distance[at] + 1, Link: g.arcs[id].link})
+		}
+	})
+	return hops, distance[end[0]] != unreached
+}
+
+// Islands numbers each switch by the group that links join it to, from 1.
+func (g *Graph) Islands() map[*fabric.Device]int {
+	islands := map[*fabric.Device]int{}
+	for start, d := range g.switches {
+		if islands[d] == 0 {
+			_, order := g.distances([]int{start}, nil)
+			for _, at := range order {
+				islands[g.switches[at]] = start + 1
+			}
+		}
+	}
+	return islands
+}
+
+// Tiered reports whether the switches fall into two sides with no link inside
+// a side, as those of a Clos network do.
+func (g *Graph) Tiered() bool {
+	var starts []int
+	for _, island := range g.Islands() {
+		starts = append(starts, island-1)
+	}
+	distance, _ := g.distances(starts, nil)
+	return !slices.ContainsFunc(g.arcs, func(a arc) bool { return distance[a.from] == distance[a.to] })
+}

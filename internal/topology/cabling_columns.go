@@ -1,0 +1,88 @@
+package topology
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// column is what a header or a key names.
+type column int
+
+const (
+	nearDevice column = iota
+	nearPort
+	farDevice
+	farPort
+	cableLength
+	columnCount
+)
+
+// layout gives each column's place in a row, or -1.
+type layout [columnCount]int
+
+var (
+	lengthHeaders = []string{"length", "lengthm", "cable", "cablem", "cablelength", "cablelengthm"}
+	portWords     = []string{"port", "interface", "iface", "netdev", "nic", "termination"}
+	deviceWords   = []string{"device", "hostname", "host", "node", "server", "system", "switch"}
+	nearWords     = []string{"a", "1", "src", "source", "local", "from", "start", "sidea", "host", "node", "server"}
+	farWords      = []string{"b", "z", "2", "dst", "dest", "destination", "remote", "to", "end", "sideb", "peer", "neighbor", "neighbour"}
+)
+
+// sideOf splits a header such as "srcport" into one of the nouns and the rest.
+func sideOf(header string, nouns []string) (string, bool) {
+	for _, noun := range nouns {
+		side, ok := strings.CutSuffix(header, noun)
+		if !ok {
+			side, ok = strings.CutPrefix(header, noun)
+		}
+		if side = strings.TrimSuffix(side, "name"); ok && (side == "" || side == "switch" || slices.Contains(nearWords, side) || slices.Contains(farWords, side)) {
+			return side, true
+		}
+	}
+	return "", false
+}
+
+// layoutOf understands headers such as "Device A", "src_port", "Peer Interface"
+// and "Length (m)". A port without a side belongs to the device before it. It
+// reports false unless the headers name both ends of a cable.
+func layoutOf(headers []string) (layout, bool) {
+	places := layout{-1, -1, -1, -1, -1}
+	last := nearDevice
+	for i, header := range headers {
+		header = strings.Join(strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+		portSide, isPort := sideOf(header, portWords)
+		deviceSide, isDevice := sideOf(header, deviceWords)
+		var choices []column
+		switch {
+		case slices.Contains(lengthHeaders, header):
+			choices = []column{cableLength}
+		case isPort && slices.Contains(farWords, portSide):
+			choices = []column{farPort}
+		case isPort && portSide == "switch":
+			choices = []column{farPort, nearPort}
+		case isPort && portSide == "":
+			choices = []column{last + nearPort}
+		case isPort:
+			choices = []column{nearPort}
+		case slices.Contains(farWords, deviceSide) || (len(header) > 1 && slices.Contains(farWords, header)):
+			choices = []column{farDevice}
+		case header == "switch" && !slices.ContainsFunc(headers[i+1:], namesFarDevice):
+			choices = []column{farDevice}
+		case isDevice || header == "source":
+			choices = []column{nearDevice, farDevice}
+		}
+		if free := slices.IndexFunc(choices, func(c column) bool { return places[c] < 0 }); free >= 0 {
+			places[choices[free]] = i
+			if choices[free] == nearDevice || choices[free] == farDevice {
+				last = choices[free]
+			}
+		}
+	}
+	return places, !slices.Contains(places[:cableLength], -1)
+}
+
+func namesFarDevice(header string) bool {
+	header = strings.ToLower(strings.TrimSpace(header))
+	return header == "switch" || slices.ContainsFunc(farWords, func(word string) bool { return len(word) > 3 && strings.HasPrefix(header, word) })
+}

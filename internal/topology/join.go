@@ -1,0 +1,88 @@
+// Package topology finds the links of a fabric, from what LLDP saw and from
+// cabling tables.
+package topology
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Join sets the model's links from its ports' neighbours. What LLDP saw wins
+// over what a table intends, and a disagreement is noted.
+func Join(model *fabric.Fabric) {
+	j := joiner{model, newDirectory(model), map[*fabric.Port]fabric.Link{}, map[fabric.Note]bool{}}
+	for _, note := range model.Notes {
+		j.noted[note] = true
+	}
+	model.Links = nil
+	for _, intended := range []bool{false, true} {
+		for _, d := range model.Devices {
+			for _, p := range d.Ports {
+				for i := range p.Neighbours {
+					if p.Neighbours[i].Intended == intended {
+						j.join(fabric.Endpoint{Device: d, Port: p}, &p.Neighbours[i])
+					}
+				}
+			}
+		}
+	}
+}
+
+type joiner struct {
+	model  *fabric.Fabric
+	dir    *directory
+	linked map[*fabric.Port]fabric.Link // with the port as A
+	noted  map[fabric.Note]bool
+}
+
+func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
+	far := j.dir.find(*n)
+	// A host hears its own adapter's LLDP agent, and its other functions.
+	if far.Device == near.Device && near.Device.Kind == fabric.Host {
+		return
+	}
+	n.Supplied = far.Device != nil
+	if far.Port == nil {
+		if far.Device != nil && far.Device.Kind == fabric.Switch {
+			j.note(fabric.NoteNotUnderstood, n.Source, fmt.Sprintf("%s is cabled to port %q, which %s does not have", near, n.Port, far.Device.Name))
+		}
+		return
+	}
+	if far.Port == near.Port || j.linked[near.Port].B == far {
+		return
+	}
+	for _, end := range []fabric.Endpoint{near, far} {
+		if other, taken := j.linked[end.Port]; taken {
+			j.note(fabric.NoteConflict, n.Source, fmt.Sprintf("%s is said to be cabled to %s, but %s goes to %s (%s)", near, far, end, other.B, other.Source))
+			return
+		}
+		if seen, ok := seenElsewhere(j.dir, end.Port); ok && n.Intended {
+			j.note(fabric.NoteConflict, n.Source, fmt.Sprintf("%s is meant to be cabled to %s, but LLDP on %s sees %s",
+				near, far, end, strings.TrimSpace(seen.Device+" "+seen.Port)))
+			return
+		}
+	}
+	link := fabric.Link{A: near, B: far, Source: n.Source}
+	j.linked[near.Port], j.linked[far.Port] = link, fabric.Link{A: far, B: near, Source: n.Source}
+	j.model.Links = append(j.model.Links, link)
+}
+
+// seenElsewhere returns a named LLDP neighbour that is not among the inputs.
+func seenElsewhere(dir *directory, p *fabric.Port) (fabric.Neighbour, bool) {
+	for _, n := range p.Neighbours {
+		if !n.Intended && n.Device != "" && dir.find(n).Device == nil {
+			return n, true
+		}
+	}
+	return fabric.Neighbour{}, false
+}
+
+func (j *joiner) note(kind fabric.NoteKind, at fabric.Source, text string) {
+	note := fabric.Note{Kind: kind, File: at.File, Line: at.Line, Text: text}
+	if !j.noted[note] {
+		j.noted[note] = true
+		j.model.Notes = append(j.model.Notes, note)
+	}
+}

@@ -1,0 +1,118 @@
+package topology
+
+import (
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// directory finds devices and ports by the names that others know them by.
+type directory struct {
+	byName  map[string]*fabric.Device
+	byShort map[string][]*fabric.Device
+	byMAC   map[string][]fabric.Endpoint
+}
+
+func newDirectory(model *fabric.Fabric) *directory {
+	dir := &directory{map[string]*fabric.Device{}, map[string][]*fabric.Device{}, map[string][]fabric.Endpoint{}}
+	for _, d := range model.Devices {
+		name := plainName(d.Name)
+		dir.byName[name] = d
+		dir.byShort[shortName(name)] = append(dir.byShort[shortName(name)], d)
+		for _, p := range d.Ports {
+			if p.MAC != "" {
+				dir.byMAC[p.MAC] = append(dir.byMAC[p.MAC], fabric.Endpoint{Device: d, Port: p})
+			}
+		}
+	}
+	return dir
+}
+
+// plainName drops case, a final dot, and the serial number that NX-OS adds.
+func plainName(name string) string {
+	name, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(name)), "(")
+	return strings.TrimSuffix(name, ".")
+}
+
+func shortName(name string) string {
+	if _, err := netip.ParseAddr(name); err == nil {
+		return name
+	}
+	short, _, _ := strings.Cut(name, ".")
+	return short
+}
+
+// device matches a short name with a fully qualified one, if only one fits.
+// Two different domains never match.
+func (dir *directory) device(name string) *fabric.Device {
+	name = plainName(name)
+	if d := dir.byName[name]; d != nil {
+		return d
+	}
+	fits := slices.DeleteFunc(slices.Clone(dir.byShort[shortName(name)]), func(d *fabric.Device) bool {
+		own := plainName(d.Name)
+		return !strings.HasPrefix(own, name+".") && !strings.HasPrefix(name, own+".")
+	})
+	if len(fits) != 1 {
+		return nil
+	}
+	return fits[0]
+}
+
+// find returns the neighbour's device and port, either of which may be nil.
+func (dir *directory) find(n fabric.Neighbour) fabric.Endpoint {
+	var withMAC []fabric.Endpoint
+	if mac, err := net.ParseMAC(n.Port); err == nil {
+		withMAC = dir.byMAC[mac.String()]
+	}
+	d := dir.device(n.Device)
+	if d == nil {
+		// An adapter's own LLDP agent gives no system name.
+		if len(withMAC) == 1 {
+			return withMAC[0]
+		}
+		return fabric.Endpoint{}
+	}
+	// SONiC's LLDP gives the alias, which can be another port's name.
+	aliasFirst := d.OS == fabric.SONiC && !n.Intended
+	if p := findPort(d, n.Port, aliasFirst); p != nil {
+		return fabric.Endpoint{Device: d, Port: p}
+	}
+	if own := slices.DeleteFunc(slices.Clone(withMAC), func(e fabric.Endpoint) bool { return e.Device != d }); len(own) == 1 {
+		return own[0]
+	}
+	return fabric.Endpoint{Device: d, Port: findPort(d, n.PortDescription, false)}
+}
+
+func findPort(d *fabric.Device, name string, aliasFirst bool) *fabric.Port {
+	if name == "" {
+		return nil
+	}
+	named := func(p *fabric.Port) bool { return p.Name == name }
+	aliased := func(p *fabric.Port) bool { return slices.Contains(p.Aliases, name) }
+	plain := plainPort(name)
+	alike := func(p *fabric.Port) bool {
+		return plainPort(p.Name) == plain || slices.ContainsFunc(p.Aliases, func(alias string) bool { return plainPort(alias) == plain })
+	}
+	if aliasFirst {
+		named, aliased = aliased, named
+	}
+	for _, matches := range []func(*fabric.Port) bool{named, aliased, alike} {
+		if at := slices.IndexFunc(d.Ports, matches); at >= 0 {
+			return d.Ports[at]
+		}
+	}
+	return nil
+}
+
+// plainPort spells Et1/1, Eth 1/1 and ethernet1/1 alike, and drops Junos's unit 0.
+func plainPort(name string) string {
+	name = strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(name, " ", "")), ".0")
+	if digit := strings.IndexAny(name, "0123456789"); digit >= 2 && strings.HasPrefix("ethernet", name[:digit]) {
+		return "ethernet" + name[digit:]
+	}
+	return name
+}

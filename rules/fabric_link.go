@@ -1,0 +1,233 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+var agreements = []check[link]{{"fabric/mtu", mtuAgreement}, {"fabric/pfc", pfcAgreement}, {"fabric/dscp", markingAgreement}}
+
+func init() {
+	register(topic{rules: agreementRules, links: agreements, whole: []func(*audit){unlinkedHosts}})
+}
+
+const bothEnds = "the settings of both ends, and LLDP output or a cabling file that joins them"
+
+var agreementRules = []Rule{
+	{
+		ID: "fabric/mtu", Class: ClassConfig,
+		Summary:    "One end of a link sends RoCE packets that the other is too small for.",
+		Needs:      bothEnds,
+		Why:        "Small messages and ping work, while full-sized packets are dropped without a word.",
+		FirstCheck: "Read the MTU at both ends; on NX-OS also that of the no-drop class.",
+		Fix:        "Raise the smaller MTU; `rocevet tune` writes the commands.",
+	},
+	{
+		ID: "fabric/pfc", Class: ClassConfig,
+		Summary:    "One end of a link has PFC on the RoCE priority, and the other has not.",
+		Needs:      bothEnds,
+		Why:        "Pause frames are ignored or never sent, so the class that looks lossless drops.",
+		FirstCheck: "Compare the PFC priorities at both ends, as operating and not only as configured.",
+		Fix:        "Turn PFC on for the same priority at both ends; `rocevet tune` writes the commands.",
+	},
+	{
+		ID: "fabric/dscp", Class: ClassConfig,
+		Summary:    "The two ends of a link put RoCE in different priorities.",
+		Needs:      bothEnds,
+		Why:        "A pause frame then stops the wrong traffic, while RoCE keeps coming and is dropped.",
+		FirstCheck: "Compare the trust mode and the priority of the RoCE DSCP at both ends.",
+		Fix:        "Use one trust mode and one map at both ends; `rocevet tune` writes the commands.",
+	},
+}
+
+// unlinkedHosts speaks for each host port whose other end was not supplied. It
+// uses what that end advertises by DCBX, and otherwise says what is missing.
+func unlinkedHosts(a *audit) {
+	anySwitch := slices.ContainsFunc(a.model.Devices, func(d *fabric.Device) bool { return d.Kind == fabric.Switch })
+	for _, d := range a.model.Devices {
+		for _, p := range d.Ports {
+			if _, linked := a.peers[p]; d.Kind == fabric.Host && a.inScope[p] && !linked {
+				a.notSeen("the switch")
+				port{fabric.Endpoint{Device: d, Port: p}, a}.judgeUnlinked(anySwitch)
+			}
+		}
+	}
+}
+
+func (p port) judgeUnlinked(anySwitch bool) {
+	var missing outcome
+	required := p.profile.Required.SwitchSide
+	switch neighbours := p.Port.Neighbours; {
+	case slices.ContainsFunc(neighbours, func(n fabric.Neighbour) bool { return n.Supplied }):
+		missing = unknown("the other end", fabric.Gap{Detail: "its device was supplied, but not that port", Remedy: "supply the whole configuration, or correct the cabling file"})
+		required = true
+	case len(neighbours) == 0 && (anySwitch || required):
+		missing = unknown("the other end", fabric.Gap{Detail: "nothing says where the cable goes", Remedy: "add `lldpctl` to the host's transcript, or supply a cabling file"})
+	case required:
+		missing = unknown("the other end", fabric.Gap{Detail: "the switch was not supplied", Remedy: "supply the switch's configuration"})
+	}
+	missing.required = required
+	about := subjectOf(p.Endpoint)
+	advertiser := slices.IndexFunc(p.Port.Neighbours, func(n fabric.Neighbour) bool { return n.Advertised != nil })
+	for _, c := range agreements {
+		o := missing
+		if advertiser >= 0 {
+			n := p.Port.Neighbours[advertiser]
+			about.peerDevice, about.peerPort = n.Device, n.Port
+			far := fabric.Endpoint{Device: &fabric.Device{Name: n.Device, Kind: fabric.Switch}, Port: &fabric.Port{Name: n.Port, QoS: *n.Advertised}}
+			if advertised := c.judge(link{p, port{far, p.audit}, n.Source, p.profile}); advertised.status != Unknown {
+				o = advertised
+			}
+		}
+		p.report(c.rule, about, o)
+	}
+}
+
+// disagree builds the outcome of a link whose ends differ. It is the host's to
+// fix when the host is the end that departs from the profile.
+func (l link) disagree(message string, nearIsWrong bool) outcome {
+	owner := OwnerNetwork
+	if wrong := map[bool]port{true: l.near, false: l.far}[nearIsWrong]; wrong.Device.Kind == fabric.Host {
+		owner = OwnerHost
+	}
+	return fail(message).ownedBy(owner)
+}
+
+func (l link) compare(o outcome, near, far string, sources ...fabric.Source) outcome {
+	return o.got("%s on %s, %s on %s", near, l.near.Device.Name, far, l.far.Device.Name).from(sources...)
+}
+
+// roceLimit returns the largest IP packet of the RoCE class that the port takes.
+func (p port) roceLimit() fabric.Fact[fabric.Bytes] {
+	own := p.roceClass().MTU
+	if own.Gap().Reason == fabric.NotUnderstood || (own.Known() && p.Port.MTU.Known() && own.Value() < p.Port.MTU.Value()) {
+		return own
+	}
+	return p.Port.MTU
+}
+
+// mtuAgreement ignores a difference above what RoCE sends: 9000 against 9216 is fine.
+func mtuAgreement(l link) outcome {
+	near, far := l.near.roceLimit(), l.far.roceLimit()
+	if !near.Known() {
+		return unknown("the MTU at both ends", near.Gap())
+	}
+	if !far.Known() {
+		return unknown("the MTU at both ends", far.Gap())
+	}
+	overhead := min(l.near.Port.RDMA.MTUOverhead(), l.far.Port.RDMA.MTUOverhead())
+	sends := func(p port, mtu fabric.Bytes) fabric.Bytes {
+		if p.Device.Kind == fabric.Host {
+			return fabric.RoCEMTU(mtu, p.Port.RDMA.MTUOverhead())
+		}
+		return min(fabric.RoCEMTU(mtu, overhead), l.profile.RoCE.MTU)
+	}
+	o := pass("each end takes what the other sends")
+	largest := max(sends(l.near, near.Value()), sends(l.far, far.Value()))
+	if l.far.Device.Kind == fabric.Host { // two hosts agree on the smaller MTU when they connect
+		largest = min(largest, l.profile.RoCE.MTU)
+	}
+	if largest > fabric.RoCEMTU(min(near.Value(), far.Value()), overhead) {
+		o = l.disagree("one end's MTU is too small for the RoCE packets that the other sends", near.Value() < far.Value())
+	}
+	o = o.want("at least %d at both ends", largest+overhead)
+	return l.compare(o, fmt.Sprint(near.Value()), fmt.Sprint(far.Value()), near.Source(), far.Source())
+}
+
+// landing returns the priority that the port gives to RoCE.
+func (p port) landing() fabric.Fact[fabric.Priority] {
+	qos := &p.Port.QoS
+	return qos.PriorityOfClass(p.classOf(p.profile.RoCE.DSCP, p.profile.RoCE.Priority)).Or(qos.RoCEPriority)
+}
+
+// pfcAgreement ignores a difference on a priority that RoCE does not use.
+func pfcAgreement(l link) outcome {
+	if l.profile.PFC.Mode == profiles.Ignored {
+		return skip("the profile ignores pause")
+	}
+	near, far := l.near.Port.QoS.PFC, l.far.Port.QoS.PFC
+	if !near.Known() {
+		return unknown("PFC at both ends", near.Gap())
+	}
+	if !far.Known() {
+		return unknown("PFC at both ends", far.Gap())
+	}
+	differing := near.Value() ^ far.Value()
+	o := pass("both ends agree on PFC for RoCE")
+	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.landing(), l.far.landing()} {
+		if !priority.Known() && differing != 0 {
+			o = unknown("whether RoCE uses a priority on which PFC differs", priority.Gap())
+		}
+		if priority.Known() && differing.Has(priority.Value()) {
+			nearIsWrong := near.Value().Has(priority.Value()) != l.profile.Lossless().Has(priority.Value())
+			o = l.disagree(fmt.Sprintf("only one end has PFC on priority %v", priority.Value()), nearIsWrong)
+			if _, supplied := l.near.peers[l.near.Port]; !supplied && far.Value().Has(priority.Value()) {
+				o.message = fmt.Sprintf("the switch advertises PFC on priority %v, and the port has not adopted it", priority.Value())
+			}
+			break
+		}
+	}
+	o = o.want("the same PFC for RoCE at both ends")
+	return l.compare(o, "PFC "+near.Value().String(), "PFC "+far.Value().String(), near.Source(), far.Source())
+}
+
+func markingAgreement(l link) outcome {
+	if l.profile.Trust == profiles.TrustAny {
+		return skip(noOwnClass)
+	}
+	wanted := fabric.Trust(l.profile.Trust)
+	nearTrust, farTrust := l.near.Port.QoS.Trust, l.far.Port.QoS.Trust
+	if nearTrust.Known() && farTrust.Known() {
+		if nearTrust.Value() != farTrust.Value() {
+			o := l.disagree("the two ends trust different markings", nearTrust.Value() != wanted).want("trust %s at both ends", wanted)
+			return l.compare(o, "trust "+string(nearTrust.Value()), "trust "+string(farTrust.Value()), nearTrust.Source(), farTrust.Source())
+		}
+		if nearTrust.Value() != wanted {
+			return skip("neither end trusts the profile's marking")
+		}
+	}
+	near, far := l.near.landing(), l.far.landing()
+	if !near.Known() {
+		return unknown("the RoCE priority at both ends", near.Gap())
+	}
+	if !far.Known() {
+		return unknown("the RoCE priority at both ends", far.Gap())
+	}
+	unnumbered := l.profile.PFC.Mode != profiles.Needed && (near.Value() == fabric.NoPriority || far.Value() == fabric.NoPriority)
+	_, supplied := l.near.peers[l.near.Port] // DCBX does not advertise trust
+	o := gravest(l.remarking(l.near, l.far), l.remarking(l.far, l.near), pass("both ends put RoCE in one priority"))
+	switch {
+	case near.Value() != far.Value() && !unnumbered:
+		o = l.disagree("the two ends put RoCE in different priorities", near.Value() != l.profile.RoCE.Priority)
+	case o.status != Pass:
+		return o
+	case !nearTrust.Known():
+		return unknown("the trust mode at both ends", nearTrust.Gap())
+	case !farTrust.Known() && supplied:
+		return unknown("the trust mode at both ends", farTrust.Gap())
+	}
+	o = o.want("one priority at both ends")
+	return l.compare(o, "priority "+near.Value().String(), "priority "+far.Value().String(), near.Source(), far.Source())
+}
+
+// remarking follows RoCE whose DSCP the sender rewrites into the receiver's map.
+func (l link) remarking(sender, receiver port) outcome {
+	remark, ok := sender.roceClass().Remark.Get()
+	if !ok || remark == l.profile.RoCE.DSCP || l.profile.Trust != profiles.TrustDSCP {
+		return outcome{}
+	}
+	landed := receiver.Port.QoS.PriorityOf(remark)
+	switch {
+	case !landed.Known():
+		return unknown("where the rewritten DSCP lands", landed.Gap())
+	case landed.Value() == receiver.landing().Value():
+		return outcome{}
+	}
+	return fail("one end rewrites RoCE to a DSCP that the other puts in another priority").ownedBy(OwnerNetwork).
+		want("DSCP %d kept", l.profile.RoCE.DSCP).
+		got("%s sends DSCP %d, which is priority %v on %s", sender.Device.Name, remark, landed.Value(), receiver.Device.Name).
+		from(sender.roceClass().Remark.Source(), landed.Source())
+}
