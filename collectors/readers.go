@@ -2,6 +2,7 @@ package collectors
 
 import (
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
+	"github.com/rocevet/rocevet/internal/host"
 	"github.com/rocevet/rocevet/internal/input"
 )
 
@@ -13,6 +14,7 @@ func newReaders() []input.Reader {
 		sonic.NewReader(),
 
 		// Hosts.
+		host.NewReader(),
 
 		// Captures, probe results and storage.
 	}

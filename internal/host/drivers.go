@@ -1,0 +1,86 @@
+package host
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/host/counters"
+)
+
+// families maps the beginning of a driver's or an RDMA device's name to its family.
+var families = []struct {
+	prefix string
+	driver fabric.Driver
+}{
+	{"mlx5", fabric.Mlx5}, {"bnxt", fabric.Bnxt}, {"irdma", fabric.Ice}, {"ice", fabric.Ice}, {"ionic", fabric.Ionic},
+	{"qed", fabric.Qede}, {"hns", fabric.Hns}, {"hclge", fabric.Hns}, {"rxe", fabric.Rxe},
+}
+
+func family(name string) fabric.Driver {
+	for _, f := range families {
+		if strings.HasPrefix(name, f.prefix) {
+			return f.driver
+		}
+	}
+	return ""
+}
+
+func (s *pciSlot) family() fabric.Driver {
+	if s == nil {
+		return ""
+	}
+	return family(s.driver)
+}
+
+// withoutPauseCounters lists drivers of virtual NICs, which have no counters of pause or priorities.
+var withoutPauseCounters = []string{"virtio_net", "veth", "dummy", "tun", "iavf", "hv_netvsc", "vmxnet3"}
+
+// family returns the Ethernet driver's family. Its name settles the matter;
+// without one, the counters, a vendor's tool or the RDMA device may tell.
+func (n *netdev) family(rdma fabric.Driver) fabric.Driver {
+	if n.driver.seen() {
+		return family(n.driver.value())
+	}
+	if rdma == fabric.Rxe {
+		rdma = ""
+	}
+	return cmp.Or(n.slot.family(), counters.Ethernet.Driver(&n.statistics), n.driverHint, rdma)
+}
+
+// family returns the RDMA driver's family. Users rename devices, so the name counts last.
+func (p *rdmaPort) family() fabric.Driver {
+	d := p.device
+	return cmp.Or(counters.Hardware.Driver(&p.hardware), d.driver, d.slot.family(), family(d.name))
+}
+
+func (n *netdev) isVirtualFunction() bool {
+	return n.slot != nil && n.slot.virtual || n.driver.value() == "iavf"
+}
+
+var iwarpNames = []string{"iw", "siw", "i40iw", "cxgb", "erdma"}
+
+// protocol tells RoCE from iWARP, which share the Ethernet link layer.
+func (p *rdmaPort) protocol(h *host, gids []fabric.GID) fabric.Fact[fabric.Protocol] {
+	d := p.device
+	iwarp := d.iwarp.fact(h, subject{"the node type", d.name}, noProtocol)
+	ethernet := p.ethernet.fact(h, subject{"the link layer", p.name()}, noProtocol)
+	hasV2 := slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Version == 2 })
+	switch driver := p.family(); {
+	case iwarp.Value():
+		return fabric.Known(fabric.IWARP, iwarp.Source())
+	case ethernet.Known() && !ethernet.Value():
+		return fabric.Known(fabric.InfiniBand, ethernet.Source())
+	case hasV2 && !ethernet.Known():
+		return fabric.Known(fabric.RoCE, p.gids[0].source)
+	case !ethernet.Known():
+		return fabric.Unknown[fabric.Protocol](ethernet.Gap())
+	case iwarp.Known() || hasV2:
+	case slices.ContainsFunc(iwarpNames, func(prefix string) bool { return strings.HasPrefix(d.name, prefix) }):
+		return fabric.Known(fabric.IWARP, ethernet.Source().As(fabric.Computed))
+	case (driver == fabric.Ice || driver == fabric.Qede) && !strings.HasPrefix(d.name, "roce"):
+		return fabric.Unknown[fabric.Protocol](*noProtocol) // these drivers run either
+	}
+	return fabric.Known(fabric.RoCE, ethernet.Source())
+}

@@ -1,0 +1,189 @@
+package host
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+const maxGIDIndex = 65535
+
+// gidTables holds each input's view of a port's GID table.
+type gidTables []*gidTable
+
+type gidTable struct {
+	input  string
+	source fabric.Source
+	// whole is true when a slot that is not listed is known to be empty.
+	whole bool
+	// damaged is true when a slot could not be read.
+	damaged bool
+	slots   map[int]fabric.GID
+	// earlier is the table that this one replaced, which may name netdevs that it does not.
+	earlier map[int]fabric.GID
+}
+
+// begin returns the current input's table. A whole listing starts it afresh.
+func (t *gidTables) begin(h *host, whole bool, source fabric.Source) *gidTable {
+	at := slices.IndexFunc(*t, func(table *gidTable) bool { return table.input == h.input })
+	if at < 0 {
+		at, *t = len(*t), append(*t, &gidTable{input: h.input, source: source, slots: map[int]fabric.GID{}})
+	}
+	table := (*t)[at]
+	if whole {
+		for index, gid := range table.slots {
+			table.slots[index] = completed(gid, table.earlier[index])
+		}
+		table.whole, table.damaged = true, false
+		table.source, table.earlier, table.slots = source, table.slots, map[int]fabric.GID{}
+	}
+	return table
+}
+
+// IsEmptyGID recognises an unused slot: all zeros, or fe80:: on old kernels.
+func IsEmptyGID(text string) bool {
+	return text == "0000:0000:0000:0000:0000:0000:0000:0000" || text == "fe80:0000:0000:0000:0000:0000:0000:0000"
+}
+
+func (t *gidTable) setAddress(index int, text string) bool {
+	if IsEmptyGID(text) {
+		delete(t.slots, index)
+		delete(t.earlier, index)
+		return true
+	}
+	address, err := netip.ParseAddr(text)
+	if err != nil || address.Zone() != "" {
+		return false
+	}
+	gid := t.slots[index]
+	gid.Index, gid.Address = index, address.Unmap()
+	t.slots[index] = gid
+	return true
+}
+
+func (t *gidTable) setVersion(index int, text string) {
+	gid := t.slots[index]
+	gid.Version = roceVersion(text)
+	t.slots[index] = gid
+}
+
+func (t *gidTable) setNetdev(h *host, index int, name string) {
+	if isName(name) {
+		gid := t.slots[index]
+		gid.Netdev = h.netdev(name).name
+		t.slots[index] = gid
+	}
+}
+
+// roceVersion reads "RoCE v2", "IB/RoCE v1" and "v2". It gives zero for anything else.
+func roceVersion(text string) int {
+	switch text = strings.ToLower(text); {
+	case strings.HasSuffix(text, "v2"):
+		return 2
+	case strings.HasSuffix(text, "v1"):
+		return 1
+	}
+	return 0
+}
+
+// completed fills in gid from another sighting of the same address.
+func completed(gid, other fabric.GID) fabric.GID {
+	if other.Address == gid.Address || !other.Address.IsValid() {
+		if gid.Version == 0 {
+			gid.Version = other.Version
+		}
+		if gid.Netdev == "" {
+			gid.Netdev = other.Netdev
+		}
+	}
+	return gid
+}
+
+// fact joins the tables. Part of a table is enough if it has a routable RoCEv2
+// GID; without one, the rest of the table might have it.
+func (t gidTables) fact(h *host, owner string) (gids []fabric.GID, fact fabric.Fact[[]fabric.GID]) {
+	if len(t) == 0 {
+		return nil, fabric.Unknown[[]fabric.GID](*noGIDs)
+	}
+	joined := map[int]fabric.GID{}
+	for _, table := range t {
+		for index, gid := range table.slots {
+			if first, seen := joined[index]; seen && first.Address.IsValid() {
+				joined[index] = completed(first, gid)
+			} else {
+				joined[index] = completed(completed(gid, table.earlier[index]), first)
+			}
+		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(joined)) {
+		if joined[index].Address.IsValid() {
+			gids = append(gids, joined[index])
+		}
+	}
+	usable := slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Routable() && g.Version == 2 })
+	for i, table := range t {
+		if slices.ContainsFunc(gids, table.contradicts) {
+			other := t[0]
+			if i == 0 {
+				other = t[len(t)-1]
+			}
+			return gids, fabric.Unknown[[]fabric.GID](h.conflict(subject{"the GID table", owner}, table.input, other.input))
+		}
+		usable = usable || table.whole && !table.damaged
+	}
+	if !usable {
+		return gids, fabric.Unknown[[]fabric.GID](*noGIDs)
+	}
+	return gids, fabric.Known(gids, t[0].source)
+}
+
+func (t *gidTable) contradicts(gid fabric.GID) bool {
+	own := t.slots[gid.Index]
+	if !own.Address.IsValid() {
+		return t.whole && !t.damaged
+	}
+	return own.Address != gid.Address || own.Version != 0 && own.Version != gid.Version
+}
+
+var showGIDs = &format{name: "show_gids", parse: parseShowGIDs}
+
+// parseShowGIDs reads "mlx5_0 1 3 GID [IPv4] v2 ens1".
+func parseShowGIDs(o *output) {
+	tables := map[*rdmaPort]*gidTable{}
+	// Without its command, only the heading shows that nothing was filtered out.
+	whole := !o.Filtered && (o.typed || strings.Contains(o.Text, "INDEX"))
+	for at, line := range o.lines() {
+		words := strings.Fields(line)
+		if words[0] == "DEV" || strings.HasPrefix(line, "---") || strings.HasPrefix(line, "n_gids_found") {
+			continue
+		}
+		if len(words) < 4 || !isName(words[0]) {
+			o.reject(at, line)
+			continue
+		}
+		portIndex, portOK := portNumber(words[1])
+		index, indexOK := number(words[2], maxGIDIndex)
+		if !portOK || !indexOK {
+			o.reject(at, line)
+			continue
+		}
+		port := o.h.device(words[0], o.at(at)).port(portIndex)
+		if tables[port] == nil {
+			tables[port] = port.gids.begin(o.h, whole, o.at(at))
+		}
+		if !tables[port].setAddress(index, words[3]) {
+			o.reject(at, line)
+			continue
+		}
+		if v := slices.IndexFunc(words[4:], func(w string) bool { return len(w) == 2 && roceVersion(w) != 0 }); v >= 0 {
+			tables[port].setVersion(index, words[4+v])
+			tables[port].setNetdev(o.h, index, strings.Join(words[5+v:], " "))
+		}
+	}
+	for _, table := range tables {
+		table.damaged = o.complaints > 0
+	}
+}
