@@ -4,6 +4,7 @@ import (
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
 	"github.com/rocevet/rocevet/internal/host"
 	"github.com/rocevet/rocevet/internal/input"
+	"github.com/rocevet/rocevet/internal/pathprobe"
 )
 
 // newReaders returns a reader for each family of formats. A block goes to the
@@ -17,5 +18,6 @@ func newReaders() []input.Reader {
 		host.NewReader(),
 
 		// Captures, probe results and storage.
+		&pathprobe.Reader{},
 	}
 }

@@ -68,6 +68,7 @@ func (r Report) writeText(w io.Writer) error {
 			p.cause(c)
 		}
 	}
+	p.probedPaths(r.Model.Paths)
 	p.unseen(unseen)
 	p.passed(passed)
 	p.outOfScope(r.Result.Coverage.OutOfScope)

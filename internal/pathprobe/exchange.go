@@ -21,7 +21,10 @@ const (
 	patience = 3 * time.Second
 )
 
-var errResponderGone = errors.New("the responder stopped answering")
+var (
+	errResponderGone = errors.New("the responder stopped answering")
+	errInterrupted   = errors.New("the probe was interrupted")
+)
 
 type direction int
 
@@ -243,8 +246,10 @@ func (p *prober) waitFor(limit time.Duration, done func() bool) bool {
 	end := p.sockets.now().Add(limit)
 	for p.err == nil && !done() {
 		left := end.Sub(p.sockets.now())
-		p.err = cmp.Or(p.sockets.receive(min(left, 100*time.Millisecond), p.take), p.ctx.Err())
-		if p.err == nil && p.sockets.now().After(p.deadline) {
+		p.err = p.sockets.receive(min(left, 100*time.Millisecond), p.take)
+		if p.ctx.Err() != nil {
+			p.err = errInterrupted
+		} else if p.sockets.now().After(p.deadline) {
 			p.err = fmt.Errorf("the time limit of %s ran out", p.timeout)
 		}
 		if left <= 0 {

@@ -3,7 +3,6 @@ package pathprobe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -140,7 +139,7 @@ func (m *Monitor) optionsAfter(last *fabric.Path) Options {
 }
 
 func (m *Monitor) complain(err error) {
-	if m.OnError != nil && !errors.Is(err, context.Canceled) {
+	if m.OnError != nil {
 		m.OnError(err)
 	}
 }

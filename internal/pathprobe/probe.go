@@ -60,14 +60,13 @@ func (o Options) Check() error {
 		return fmt.Errorf("the timeout must be above zero and at most %s", MaxTimeout)
 	case o.VerbsTimeout < 0 || o.VerbsTimeout > maxVerbsTimeout:
 		return fmt.Errorf("the RDMA test's timeout must be above zero and at most %s", maxVerbsTimeout)
-	case o.Verbs && len(o.Key) == 0:
-		return errVerbsNeedKey
 	}
 	return nil
 }
 
 // Probe measures the paths to one responder with the profile's markings. A
 // broken network is a result; an error means that the probe could not be made.
+// If ctx ends, the path holds what was measured until then.
 func Probe(ctx context.Context, target netip.AddrPort, profile *profiles.Profile, options Options) (*fabric.Path, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
@@ -95,7 +94,7 @@ func Probe(ctx context.Context, target netip.AddrPort, profile *profiles.Profile
 	if options.Verbs {
 		path.Verbs = p.testVerbs(thisHost, cmp.Or(options.VerbsTimeout, DefaultVerbsTimeout))
 	}
-	return path, ctx.Err()
+	return path, nil
 }
 
 func bindFlows(sockets *udpSockets, source netip.Addr, options Options) (fabric.UDPPorts, error) {

@@ -54,7 +54,7 @@ type peerFlow struct {
 func Listen(options ServeOptions) (*Responder, error) {
 	switch {
 	case options.Verbs && len(options.Key) == 0:
-		return nil, errVerbsNeedKey
+		return nil, errors.New("the RDMA test starts a program for a peer, so it needs a shared key (--key-file)")
 	case options.Rate < 0:
 		return nil, fmt.Errorf("the rate is %d; it must be positive", options.Rate)
 	}

@@ -15,12 +15,6 @@ import (
 	"github.com/rocevet/rocevet/internal/input"
 )
 
-// Encode returns results in their stored form.
-func Encode(paths []*fabric.Path) ([]byte, error) {
-	data, err := json.MarshalIndent(fabric.StoredPaths{Schema: fabric.PathSchema, Paths: paths}, "", "  ")
-	return append(data, '\n'), err
-}
-
 // Reader reads saved results, and the JSON reports of probes. Of several
 // results for one path, it keeps the latest.
 type Reader struct {

@@ -19,8 +19,6 @@ const DefaultVerbsTimeout = 10 * time.Second
 
 const maxVerbsTimeout = 2 * time.Minute
 
-var errVerbsNeedKey = errors.New("the RDMA test starts a program on the responder, so both ends need a shared key (--key-file)")
-
 // testVerbs runs a small transfer and then a large one. Only the second needs
 // the full MTU, which tells a size limit from a broken path.
 func (p *prober) testVerbs(host rdmaHost, limit time.Duration) *fabric.VerbsTest {
@@ -47,6 +45,9 @@ func (p *prober) testVerbs(host rdmaHost, limit time.Duration) *fabric.VerbsTest
 			return refusal
 		}
 		*result = p.transfer(order, rdma, port, limit)
+		if p.ctx.Err() != nil {
+			return &fabric.VerbsTest{NotRun: errInterrupted.Error()}
+		}
 		p.sendOrder(kindStopVerbs, order)
 		if !(*result).Completed {
 			break
@@ -117,7 +118,7 @@ func (p *prober) startServer(order *verbsOrder) (uint16, *fabric.VerbsTest) {
 	case statusOK:
 		return a.Server, nil
 	case statusVerbsOff:
-		return 0, &fabric.VerbsTest{NotRun: "the responder does not allow RDMA tests", Remedy: "Start it with `rocevet probe serve --verbs --key-file FILE`."}
+		return 0, &fabric.VerbsTest{NotRun: "the responder does not allow RDMA tests", Remedy: "Start it with `rocevet probe serve --verbs --key-file FILE`, and probe with the same key."}
 	case statusVerbsBusy, statusVerbsStale:
 		return 0, &fabric.VerbsTest{NotRun: "the responder is busy with another host's test, or sees this one through NAT", Remedy: "Probe again."}
 	case statusVerbsNoProgram:
