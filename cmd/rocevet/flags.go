@@ -106,6 +106,16 @@ func writeJSON[T any](w io.Writer, value T) error {
 	return encoder.Encode(value)
 }
 
+// textWriter is a result that has a text form beside its JSON.
+type textWriter interface{ WriteText(io.Writer) error }
+
+func writeTextOrJSON(cmd *cobra.Command, output *outputFlags, result textWriter) error {
+	if output.chosen() == "json" {
+		return output.write(cmd, func(w io.Writer) error { return writeJSON(w, result) })
+	}
+	return output.write(cmd, result.WriteText)
+}
+
 // reportFlags are the flags of every command that ends in a verdict.
 type reportFlags struct {
 	profile profileFlag
