@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/gate/policy"
 	"github.com/rocevet/rocevet/internal/kube"
+	"github.com/rocevet/rocevet/rules"
 )
 
 const (
@@ -148,10 +150,14 @@ func (t *term) takeIn(s sighting, switches SwitchJudge, now time.Time) policy.No
 	if g := (grounds{s.lease.reading, s.liveness, switches}); g != r.grounds || r.assessment.verdict == "" {
 		r.grounds, r.assessment = g, g.assess(t.DemoteOn)
 	}
+	evidence := policy.Evidence{Verdict: r.assessment.verdict, SeenAt: s.lease.seenAt, Steady: s.lease.term.Renewed.Sub(s.lease.term.Since)}
+	if evidence.Verdict == policy.Fail && s.lease.report.Verdict != rules.NotReady {
+		evidence.Steady = math.MaxInt64 // the fault is the switch's, whatever the agent said meanwhile
+	}
 	return policy.Node{
 		Name: view.name, Label: view.label, Owned: view.owned, HandEdited: view.handEdited,
 		Override: view.override, Busy: view.busy, Unwritable: r.foreign || now.Before(r.retryAt), State: r.state,
-		Evidence: policy.Evidence{Verdict: r.assessment.verdict, SeenAt: s.lease.seenAt, Steady: s.lease.term.Renewed.Sub(s.lease.term.Since)},
+		Evidence: evidence,
 	}
 }
 

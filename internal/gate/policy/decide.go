@@ -133,10 +133,10 @@ func (p Policy) want(node *Node, state State, now time.Time) (Transport, Hold) {
 
 	// A run is measured to its latest report, so that an agent that reports
 	// once and dies moves nothing.
-	run := node.Evidence.SeenAt.Sub(state.Since)
+	run := min(node.Evidence.SeenAt.Sub(state.Since), node.Evidence.Steady)
 	switch {
 	case current == TCP && state.Verdict == Pass:
-		if min(run, node.Evidence.Steady) < p.PromotionWait(state, now) {
+		if run < p.PromotionWait(state, now) {
 			return TCP, AwaitPasses
 		}
 		return RDMA, NoHold
