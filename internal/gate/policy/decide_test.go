@@ -111,7 +111,7 @@ func TestOneReportMovesNothing(t *testing.T) {
 func TestDemotionNeedsARun(t *testing.T) {
 	w := healthy(t, 1)
 	for range 10 {
-		w.report(Fail, 0).run(30 * time.Second).expect("rdma/awaiting-failures").report(Pass, 0).run(step)
+		w.report(Fail, 0).run(30*time.Second).expect("rdma/awaiting-failures").report(Pass, 0).run(step)
 	}
 	w.report(Fail, 0).run(40 * time.Second).expect("tcp")
 }
