@@ -108,10 +108,13 @@ func decodeState(text string, now time.Time) (storedState, error) {
 	if text == "" {
 		return stored, nil
 	}
+	// The version is read alone, since a later form may not decode at all.
+	var header struct{ Version int }
+	_ = json.Unmarshal([]byte(text), &header)
 	err := json.Unmarshal([]byte(text), &stored)
 	switch {
-	case stored.Version > stateVersion:
-		return storedState{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", stateAnnotation, stored.Version, stateVersion, errNewerState)
+	case header.Version > stateVersion:
+		return storedState{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", stateAnnotation, header.Version, stateVersion, errNewerState)
 	case err != nil:
 		return storedState{}, fmt.Errorf("%s is malformed: %w", stateAnnotation, err)
 	case stored.Version < 1 || (stored.Verdict != "" && stored.Since.IsZero()):
