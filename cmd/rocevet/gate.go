@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -18,7 +19,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/gate"
+	"github.com/rocevet/rocevet/internal/gate/switchside"
 	"github.com/rocevet/rocevet/internal/kube"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -97,11 +101,10 @@ func (f *gateFlags) run(cmd *cobra.Command) error {
 	if err := options.Check(); err != nil {
 		return err
 	}
-	profile, err := f.profile.load()
+	folder, err := f.openSwitches(options.Log)
 	if err != nil {
 		return err
 	}
-	_ = profile
 	client, err := f.cluster.connect()
 	if err != nil {
 		return err
@@ -114,11 +117,35 @@ func (f *gateFlags) run(cmd *cobra.Command) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
+	if folder != nil {
+		options.Switches = func() gate.SwitchJudge { return folder.Judge() }
+		go folder.Follow(ctx)
+	}
 	controller := gate.New(client, options)
 	options.Log.Info("started", "server", client.Host, "namespace", options.Namespace, "enforce", options.Policy.Enforce, "metrics", listener.Addr())
 	group.Go(func() error { return serveGateMetrics(ctx, listener, controller) })
 	controller.Run(ctx)
 	return group.Wait()
+}
+
+// openSwitches returns nil under --host-only.
+func (f *gateFlags) openSwitches(log *slog.Logger) (*switchside.Folder, error) {
+	profile, err := f.profile.load()
+	switch {
+	case err != nil:
+		return nil, err
+	case f.hostOnly && profile.Required.SwitchSide:
+		return nil, errors.New("the profile sets required.switch_side, which --host-only cannot meet: give --switches DIR")
+	case f.hostOnly:
+		return nil, nil
+	}
+	folder := &switchside.Folder{Path: f.switches, Profile: profile, Log: log, Read: func(path string) (*fabric.Fabric, error) {
+		return collectors.Read([]string{path}, collectors.Options{Stdin: strings.NewReader("")})
+	}}
+	if err := folder.Open(); err != nil {
+		return nil, fmt.Errorf("--switches: %w", err)
+	}
+	return folder, nil
 }
 
 func serveGateMetrics(ctx context.Context, listener net.Listener, controller *gate.Gate) error {

@@ -1,6 +1,7 @@
 package nodereport
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,11 +35,18 @@ func (r Report) Lease(term Term) (*coordinationv1.Lease, error) {
 	if err != nil {
 		return nil, err
 	}
+	labels := map[string]string{"app.kubernetes.io/name": "rocevet", "app.kubernetes.io/component": "agent"}
+	if len(r.ProbeAddresses) > 0 {
+		for _, selector := range PeerSelectors(r.Node) {
+			key, value, _ := strings.Cut(selector, "=")
+			labels[key] = value
+		}
+	}
 	return &coordinationv1.Lease{
 		TypeMeta: metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"},
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        LeasePrefix + r.Node,
-			Labels:      map[string]string{"app.kubernetes.io/name": "rocevet", "app.kubernetes.io/component": "agent"},
+			Labels:      labels,
 			Annotations: map[string]string{Annotation: text},
 		},
 		Spec: coordinationv1.LeaseSpec{
@@ -48,6 +56,17 @@ func (r Report) Lease(term Term) (*coordinationv1.Lease, error) {
 			RenewTime:            &metav1.MicroTime{Time: term.Renewed},
 		},
 	}, nil
+}
+
+// PeerSelectors returns the label selectors of the groups that a node's Lease
+// is in while it answers probes: one of 256, one of 16, and all.
+func PeerSelectors(node string) []string {
+	hash := sha256.Sum256([]byte(node))[0]
+	return []string{
+		fmt.Sprintf("rocevet.io/probe-group-256=%d", hash),
+		fmt.Sprintf("rocevet.io/probe-group-16=%d", hash%16),
+		"rocevet.io/probe-group-1=0",
+	}
 }
 
 // NodeOf returns the node that a Lease of that name speaks for, if any.

@@ -222,7 +222,6 @@ func leaderFailover(t *testing.T, l lab) {
 
 func longhornManager(t *testing.T, l lab) {
 	s := l.install(t, "longhorn")
-	l.InstallLonghorn(t)
 	apply := func(node, value string) error {
 		_, err := s.TryKubectl(t, fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s: %s}}}", node, label, value),
 			"apply", "--server-side", "--validate=false", "--field-manager=longhorn-manager", "-f", "-")
@@ -242,6 +241,18 @@ func longhornManager(t *testing.T, l lab) {
 	s.expectHistory(late.node, "tcp")
 	shared.say(passing) // the manager's tcp is not a person's
 	s.await(shared.node, "rdma True")
+
+	// A demotion leaves an attached volume alone.
+	l.InstallLonghorn(t)
+	l.Apply(t, "{apiVersion: longhorn.io/v1beta2, kind: Volume, metadata: {name: data, namespace: longhorn-system}, "+
+		"spec: {dataEngine: v2, nodeID: "+shared.node+"}}")
+	volume := func() string { return l.Kubectl(t, "get", "volumes.longhorn.io/data", "--namespace=longhorn-system", "-o=yaml") }
+	before := volume()
+	shared.say(vanished)
+	s.await(shared.node, "tcp False")
+	if after := volume(); after != before {
+		t.Errorf("the volume changed:\n%s", after)
+	}
 }
 
 func badLeases(t *testing.T, l lab) {
