@@ -45,6 +45,15 @@ func shortName(name string) string {
 	return short
 }
 
+// Key is the same for any two names, or MAC addresses, that Join may take for
+// one device. It lets a caller pick out the devices worth joining.
+func Key(name string) string {
+	if mac, err := net.ParseMAC(name); err == nil {
+		return mac.String()
+	}
+	return shortName(plainName(name))
+}
+
 // device matches a short name with a fully qualified one, if only one fits.
 // Two different domains never match.
 func (dir *directory) device(name string) *fabric.Device {

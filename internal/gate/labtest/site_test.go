@@ -28,6 +28,9 @@ import (
 const (
 	chart = "../../../deploy/helm/rocevet"
 	label = gate.DefaultLabel
+
+	hostFile = "../../../testdata/constructed/node1.txt"
+	leafFile = "../../../testdata/constructed/leaf1.json"
 )
 
 type lab struct {
