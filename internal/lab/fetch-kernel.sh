@@ -10,8 +10,15 @@ dependency() { # of the package $1, the first whose name starts with $2
 	apt-cache depends "$1" | awk -v prefix="$2" '/Depends:/ && index($2, prefix) == 1 && !seen++ { print $2 }'
 }
 
-# The versioned package names change with every update.
-image=$(dependency "${KERNEL_PACKAGE:-linux-image-6.12-amd64}" linux-image-)
+# The versioned package names change with every update, and old lists would name
+# one that the mirror no longer has.
+[ "$(id -u)" != 0 ] || apt-get update -qq || true
+kernel=${KERNEL_PACKAGE:-linux-image-6.12-amd64}
+image=$(dependency "$kernel" linux-image-) || true
+if [ -z "$image" ]; then
+	echo "apt does not know $kernel. It is in Debian 12's security suite: add that, and run apt-get update." >&2
+	exit 1
+fi
 version=${image#linux-image-}
 headers=linux-headers-$version
 common=$(dependency "$headers" linux-headers-)
