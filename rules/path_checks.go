@@ -144,9 +144,12 @@ func judgePathVerbs(p probedPath) outcome {
 	switch {
 	case !test.Small.Completed:
 		o = fail("no RDMA transfer completes, however small").got("%s", last.Error)
-	case !last.Completed:
+	case !last.Completed && judgePathMTU(p).status == Fail:
 		o = fail("small RDMA messages arrive and full-size ones do not: a hop's MTU is too small").got("%s", last.Error).
-			fixedBy(fmt.Sprintf("Raise the MTU of every link between the hosts to at least %d. If path/mtu passes, look for heavy loss, or for ECMP paths that the probe missed.", p.profile.RoCE.MTU+p.Overhead()))
+			fixedBy(fmt.Sprintf("Raise the MTU of every link between the hosts to at least %d; path/mtu says where.", p.profile.RoCE.MTU+p.Overhead()))
+	case !last.Completed:
+		o = fail("small RDMA messages arrive and full-size ones do not, though the probe found no small MTU").got("%s", last.Error).
+			fixedBy("Look for heavy loss, and probe with more --flows: the transfer may have crossed a small MTU on an ECMP path that the probe missed.")
 	case last.MTU > 0 && last.MTU < p.profile.RoCE.MTU:
 		o = warn("RDMA works, at less than the profile's RoCE MTU").got("a RoCE MTU of %d", last.MTU).ownedBy(OwnerHost).
 			causing("Full-size packets were not tested.").fixedBy("Raise the MTU of both hosts' RoCE interfaces.")

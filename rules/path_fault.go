@@ -53,7 +53,7 @@ func (p probedPath) fault(symptom fabric.Symptom, message string, describe func(
 		}
 	}
 	slices.Sort(reproduce)
-	verify := fmt.Sprintf("rocevet probe --source %s --source-ports %s --flows %d %s",
+	verify := fmt.Sprintf("rocevet probe --source %s --source-ports %s --flows %d %s # with the same --profile and --key-file",
 		quote.Shell(p.Source.String()), slices.Compact(reproduce), len(p.Ports), quote.Shell(p.Target.String()))
 	return fail(message).got("%s", strings.Join(clauses, "; ")).verifiedBy(verify), len(clauses) > 0
 }

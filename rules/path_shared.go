@@ -122,7 +122,8 @@ func suspectHosts(verdicts []pathVerdict, names map[netip.Addr]string, failing i
 	for _, v := range verdicts {
 		for _, end := range v.ends() {
 			works[end] = works[end] || v.status == Pass
-			if v.status == Fail && end.IsValid() {
+			// A peer that runs no responder says nothing against the host that probed it.
+			if v.status == Fail && end.IsValid() && (!v.PortClosed || end != v.Source) {
 				failures[end] = append(failures[end], v.Path)
 			}
 		}

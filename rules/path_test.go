@@ -125,7 +125,11 @@ func TestPathRulesOnWholePaths(t *testing.T) {
 		{"the peer's interface is small", "mtu fail", "interface on node2", func(p *fabric.Path) { p.Reverse.Flows[0].MTU = 1500 }},
 		{"RDMA works", "", "", verbs(done, done)},
 		{"RDMA fails", "verbs fail", "however small", verbs(stalled, nil)},
-		{"large RDMA fails", "verbs fail", "MTU is too small", verbs(done, stalled)},
+		{"large RDMA fails", "verbs fail", "found no small MTU", verbs(done, stalled)},
+		{"large RDMA fails at a small MTU", "mtu fail, verbs fail", "a hop's MTU is too small", func(p *fabric.Path) {
+			p.Forward.Flows[0].MTU = 1500
+			verbs(done, stalled)(p)
+		}},
 		{"RDMA at a smaller MTU", "verbs warn", "RoCE MTU of 1024", verbs(done, &fabric.Transfer{Completed: true, MTU: 1024})},
 		{"RDMA half tested", "verbs unknown", "did not finish", verbs(done, nil)},
 		{"RDMA not tested", "verbs unknown", "Install perftest.", func(p *fabric.Path) {
@@ -175,6 +179,11 @@ func TestSharedCause(t *testing.T) {
 		}
 		return path
 	}
+	closed := func(from, to int) *fabric.Path {
+		path := cleanPath(from, to)
+		path.Silence, path.PortClosed = "the port is closed", true
+		return path
+	}
 	inexact := func(path *fabric.Path) *fabric.Path {
 		path.Forward.Traces[0].Hindrance = "routers are mute"
 		return path
@@ -189,6 +198,8 @@ func TestSharedCause(t *testing.T) {
 		{"inexact traces", "", []*fabric.Path{inexact(failing(1, 2, 100)), inexact(failing(3, 4, 100))}},
 		{"one host", "node3", []*fabric.Path{failing(1, 3, 0), failing(3, 2, 0), cleanPath(1, 2)}},
 		{"a host that works elsewhere", "", []*fabric.Path{failing(1, 3, 0), failing(3, 2, 0), cleanPath(3, 4)}},
+		{"no responder on one host", "node3", []*fabric.Path{closed(1, 3), closed(2, 3)}},
+		{"no responder anywhere", "", []*fabric.Path{closed(1, 2), closed(1, 3)}},
 		{"one pair", "", []*fabric.Path{failing(1, 2, 0), failing(2, 1, 0)}},
 		{"the whole fabric", "", []*fabric.Path{failing(1, 2, 0), failing(2, 3, 0), failing(3, 1, 0)}},
 		{"one path", "", []*fabric.Path{failing(1, 2, 100)}},

@@ -37,6 +37,8 @@ type Path struct {
 
 	// Silence says why no flow got an answer. It is empty if one did.
 	Silence string `json:"silence,omitempty"`
+	// PortClosed is true when the silent peer's host said that no responder runs.
+	PortClosed bool `json:"port_closed,omitempty"`
 	// Cut says why something was left unmeasured.
 	Cut string `json:"cut,omitempty"`
 	// Translated is true when the responder saw another address or port, so

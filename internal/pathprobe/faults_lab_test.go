@@ -31,7 +31,7 @@ var labFaults = []labFault{
 	{"size limit on the way back", "path/mtu", "iifname leaf2 meta length > 2345 drop", false, true, fabric.LimitSilent},
 }
 
-func (f labFault) inject(t *testing.T, l *leafSpine) {
+func (f labFault) inject(t testing.TB, l *leafSpine) {
 	if f.nft != "" {
 		l.filter(t, "spine3", f.nft)
 		return
@@ -58,6 +58,26 @@ func TestLabLeafSpine(t *testing.T) {
 	t.Run("limited ICMP", l.testLimitedICMP)
 	t.Run("reproduce", l.testReproduce)
 	t.Run("many nodes", l.testManyNodes)
+}
+
+// BenchmarkDefaultProbe times the whole command, with default flags.
+func BenchmarkDefaultProbe(b *testing.B) {
+	l := newLeafSpine(b)
+	timeExit := func(b *testing.B, exit int) {
+		for b.Loop() {
+			command := l.command("node1", l.program, "probe", node2[0])
+			if err := command.Run(); command.ProcessState.ExitCode() != exit {
+				b.Fatalf("got %v, want exit %d", err, exit)
+			}
+		}
+	}
+	b.Run("clean", func(b *testing.B) { timeExit(b, 0) })
+	for _, fault := range labFaults {
+		b.Run(fault.name, func(b *testing.B) {
+			fault.inject(b, l)
+			timeExit(b, 1)
+		})
+	}
 }
 
 func (l *leafSpine) testClean(t *testing.T) {

@@ -35,7 +35,7 @@ type leafSpine struct {
 // unprivileged runs a command without any capability.
 var unprivileged = []string{"setpriv", "--bounding-set=-all", "--inh-caps=-all"}
 
-func newLeafSpine(t *testing.T) *leafSpine {
+func newLeafSpine(t testing.TB) *leafSpine {
 	l := &leafSpine{program: filepath.Join(t.TempDir(), "rocevet"), pids: map[string]string{}, owners: map[netip.Addr]string{}}
 	if out, err := exec.Command("go", "build", "-o", l.program, "../../cmd/rocevet").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -64,7 +64,7 @@ func newLeafSpine(t *testing.T) *leafSpine {
 	return l
 }
 
-func (l *leafSpine) addNamespace(t *testing.T, name string) {
+func (l *leafSpine) addNamespace(t testing.TB, name string) {
 	holder := exec.Command("cat")
 	holder.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	hold, err := holder.StdinPipe()
@@ -86,7 +86,7 @@ func (l *leafSpine) addNamespace(t *testing.T, name string) {
 }
 
 // limitICMP sets the milliseconds between a router's ICMP errors. Linux's default is 1000.
-func (l *leafSpine) limitICMP(t *testing.T, name string, gap int) {
+func (l *leafSpine) limitICMP(t testing.TB, name string, gap int) {
 	mask, types := 0, ""
 	if gap > 0 {
 		mask, types = 6168, "0-1,3-127"
@@ -100,7 +100,7 @@ func (l *leafSpine) command(name string, args ...string) *exec.Cmd {
 	return command
 }
 
-func (l *leafSpine) sh(t *testing.T, name, format string, args ...any) {
+func (l *leafSpine) sh(t testing.TB, name, format string, args ...any) {
 	t.Helper()
 	script := fmt.Sprintf(format, args...)
 	if out, err := l.command(name, "sh", "-ec", script).CombinedOutput(); err != nil {
@@ -113,7 +113,7 @@ func addresses(network, end int) [2]string {
 }
 
 // cable joins two namespaces. Each end is named after the other side.
-func (l *leafSpine) cable(t *testing.T, a, b string, network int) {
+func (l *leafSpine) cable(t testing.TB, a, b string, network int) {
 	l.sh(t, a, "ip link add name %s type veth peer name %s netns %s", b, a, l.pids[b])
 	for i, ends := range [][2]string{{a, b}, {b, a}} {
 		own := addresses(network, i+1)
@@ -123,7 +123,7 @@ func (l *leafSpine) cable(t *testing.T, a, b string, network int) {
 }
 
 // route takes each next hop as its network and end.
-func (l *leafSpine) route(t *testing.T, name, to4, to6 string, nextHops ...[2]int) {
+func (l *leafSpine) route(t testing.TB, name, to4, to6 string, nextHops ...[2]int) {
 	for family, route := range []string{"ip -4 route add " + to4, "ip -6 route add " + to6} {
 		for _, hop := range nextHops {
 			route += " nexthop via " + addresses(hop[0], hop[1])[family]
@@ -132,7 +132,7 @@ func (l *leafSpine) route(t *testing.T, name, to4, to6 string, nextHops ...[2]in
 	}
 }
 
-func (l *leafSpine) serve(t *testing.T, node string) {
+func (l *leafSpine) serve(t testing.TB, node string) {
 	responder := l.command(node, append(unprivileged, l.program, "probe", "serve", "--node", node)...)
 	log, err := responder.StderrPipe()
 	if err == nil {
@@ -153,12 +153,12 @@ func (l *leafSpine) serve(t *testing.T, node string) {
 }
 
 // filter applies nftables rules to what a router forwards, until the test ends.
-func (l *leafSpine) filter(t *testing.T, name, rules string) {
+func (l *leafSpine) filter(t testing.TB, name, rules string) {
 	l.sh(t, name, "nft 'table inet fault { chain pass { type filter hook forward priority 0; %s; }; }'", rules)
 	t.Cleanup(func() { l.sh(t, name, "nft delete table inet fault") })
 }
 
-func (l *leafSpine) setMTU(t *testing.T, name, netdev string, mtu int) {
+func (l *leafSpine) setMTU(t testing.TB, name, netdev string, mtu int) {
 	l.sh(t, name, "ip link set %s mtu %d", netdev, mtu)
 	t.Cleanup(func() { l.sh(t, name, "ip link set %s mtu 9000", netdev) })
 }
@@ -178,7 +178,7 @@ func (r report) fired() string {
 }
 
 // run runs rocevet on a node, after the words of prefix.
-func (l *leafSpine) run(t *testing.T, node string, prefix []string, args ...string) report {
+func (l *leafSpine) run(t testing.TB, node string, prefix []string, args ...string) report {
 	t.Helper()
 	command := l.command(node, append(append(prefix[:len(prefix):len(prefix)], l.program, "--format=json"), args...)...)
 	var log bytes.Buffer

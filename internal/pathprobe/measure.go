@@ -29,7 +29,7 @@ func (p *prober) measure() {
 			p.measureMTU(d)
 		}
 	} else if p.err == nil {
-		p.path.Silence = p.explainSilence()
+		p.path.Silence, p.path.PortClosed = p.explainSilence(), p.portClosed()
 	}
 	if p.err != nil {
 		p.path.Cut = p.err.Error()

@@ -28,7 +28,8 @@ const (
 type Monitor struct {
 	Profile *profiles.Profile
 	// Peers returns the responders, as ADDR or ADDR:PORT, before each round. This
-	// host's own address may be among them.
+	// host's own address may be among them. Leave out peers that are known to be
+	// down: a silent one fails path/reach on this host.
 	Peers    func(context.Context) []string
 	MaxPeers int           // probed in a round; the default is 3
 	Interval time.Duration // between rounds; the default is a minute
@@ -37,6 +38,7 @@ type Monitor struct {
 
 	mutex  sync.Mutex
 	latest map[netip.AddrPort]*fabric.Path
+	primed bool // a whole round has been probed
 }
 
 // Run probes until ctx ends.
@@ -52,13 +54,14 @@ func (m *Monitor) Run(ctx context.Context) {
 }
 
 // Paths returns the latest result for each current peer, for Fabric.Paths. The
-// caller must not change them.
+// caller must not change them. There are none until the first round is over,
+// so that one clean path does not speak for those still to be probed.
 func (m *Monitor) Paths() []*fabric.Path {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	var paths []*fabric.Path
 	for _, path := range m.latest {
-		if path != nil {
+		if path != nil && m.primed {
 			paths = append(paths, path)
 		}
 	}
@@ -73,10 +76,10 @@ func (m *Monitor) round(ctx context.Context) {
 	for _, target := range targets {
 		kept[target] = m.latest[target]
 	}
-	m.latest = kept
+	m.latest, m.primed = kept, m.primed && len(targets) > 0
 	m.mutex.Unlock()
 
-	for _, target := range targets {
+	for i, target := range targets {
 		path, err := Probe(ctx, target, m.Profile, m.optionsAfter(kept[target]))
 		if ctx.Err() != nil {
 			return
@@ -85,7 +88,7 @@ func (m *Monitor) round(ctx context.Context) {
 			m.complain(fmt.Errorf("probe %s: %w", target, err))
 		}
 		m.mutex.Lock()
-		m.latest[target] = path
+		m.latest[target], m.primed = path, m.primed || i == len(targets)-1
 		m.mutex.Unlock()
 	}
 }

@@ -124,6 +124,6 @@ func (o verbsOrder) command(ctx context.Context, rdma rdmaPort, local, server ne
 		}
 	}
 	command := exec.CommandContext(ctx, o.Program.name(), args...)
-	command.WaitDelay = time.Second
+	command.WaitDelay, command.SysProcAttr = time.Second, endWithParent()
 	return command
 }

@@ -54,10 +54,10 @@ func (r *Reader) Read(block input.Block) (bool, error) {
 	return true, nil
 }
 
-// decodeStored reads one document, or several in a row.
+// decodeStored reads one document, or several in a row, from text without trailing space.
 func decodeStored(text string) ([]*fabric.Path, error) {
 	var paths []*fabric.Path
-	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
+	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.InputOffset() < int64(len(text)); {
 		var document struct {
 			fabric.StoredPaths
 			Probe fabric.StoredPaths `json:"probe"`

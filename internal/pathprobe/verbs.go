@@ -145,8 +145,10 @@ func (p *prober) transfer(order verbsOrder, rdma rdmaPort, port uint16, limit ti
 	var refused *fabric.Transfer
 	for {
 		command := order.command(ctx, rdma, p.path.Source, p.path.Target.Addr(), port)
-		raw, err := command.CombinedOutput()
-		result := readTransfer(order.Program, string(raw), err)
+		var stdout, stderr strings.Builder
+		command.Stdout, command.Stderr = &stdout, &stderr
+		err := command.Run()
+		result := readTransfer(order.Program, stdout.String(), stderr.String(), err)
 		result.Command = strings.Join(command.Args, " ")
 		switch {
 		case result.Completed:
@@ -156,7 +158,7 @@ func (p *prober) transfer(order verbsOrder, rdma rdmaPort, port uint16, limit ti
 		case ctx.Err() != nil:
 			result.Error = fmt.Sprintf("it did not finish in %s", limit)
 			return result
-		case !notListening.Match(raw):
+		case !notListening.MatchString(stdout.String() + stderr.String()):
 			return result
 		}
 		refused = result
@@ -167,7 +169,8 @@ func (p *prober) transfer(order verbsOrder, rdma rdmaPort, port uint16, limit ti
 	}
 }
 
-func readTransfer(program program, output string, exit error) *fabric.Transfer {
+func readTransfer(program program, stdout, stderr string, exit error) *fabric.Transfer {
+	output := stdout + stderr
 	result := &fabric.Transfer{Completed: exit == nil}
 	if match := agreedMTU.FindStringSubmatch(output); match != nil {
 		mtu, _ := strconv.Atoi(match[1])
@@ -179,7 +182,7 @@ func readTransfer(program program, output string, exit error) *fabric.Transfer {
 		result.Completed = false
 	}
 	if !result.Completed {
-		result.Error = complaint(output, exit)
+		result.Error = complaint(cmp.Or(strings.TrimSpace(stderr), stdout), exit)
 	}
 	return result
 }
@@ -195,5 +198,5 @@ func complaint(output string, exit error) string {
 	if len(lines) == 0 {
 		return fmt.Sprint(cmp.Or(exit, errors.New("it printed no result")))
 	}
-	return strings.Join(lines[max(len(lines)-3, 0):], "; ")
+	return strings.Join(lines[max(len(lines)-4, 0):], "; ")
 }
