@@ -1,5 +1,3 @@
-// Package agent publishes a node's verdict in a Lease of its own, and probes
-// the paths to a few other nodes.
 package agent
 
 import (
@@ -24,23 +22,27 @@ const (
 	minValidity    = 5 * time.Second
 )
 
-// Options configures a Publisher.
+// Options configures an Agent, or its Publisher alone.
 type Options struct {
 	Node, Namespace string
 	// Interval is the time between two verdicts.
 	Interval time.Duration
 	// Release is the agent's own, for `gate status`.
 	Release string
+	Probing Probing
 	Log     *slog.Logger
 }
 
-// Check reports a setting that the Lease cannot carry.
+// Check reports a setting that cannot work.
 func (o Options) Check() error {
 	if faults := validation.IsDNS1123Subdomain(nodereport.LeasePrefix + o.Node); len(faults) > 0 {
 		return fmt.Errorf("--node %q does not make the name of a Lease: %s", o.Node, strings.Join(faults, "; "))
 	}
 	if longest := nodereport.MaxValidity / validIntervals; o.Interval > longest {
 		return fmt.Errorf("--interval %v is longer than an agent's limit of %v", o.Interval, longest)
+	}
+	if err := o.Probing.check(); err != nil {
+		return err
 	}
 	return kube.CheckNamespace(o.Namespace)
 }

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/exporter"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+func init() { register(newExporterCommand) }
+
+// exporterFlags are shared by exporter and agent.
+type exporterFlags struct {
+	profile           profileFlag
+	inputs            []string
+	listen, webConfig string
+	interval          time.Duration
+	verdictsOnly      bool
+	logJSON           bool
+}
+
+func (f *exporterFlags) addTo(cmd *cobra.Command) {
+	f.profile.addTo(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.inputs, "input", nil, "judge the files at `PATH`, re-read each interval, in place of this host; may be repeated")
+	flags.StringVar(&f.listen, "listen", ":14791", "serve /metrics and the status page on `ADDR:PORT`")
+	flags.StringVar(&f.webConfig, "web-config", "", "take TLS and authentication from exporter-toolkit's `FILE`")
+	flags.DurationVar(&f.interval, "interval", 10*time.Second, "the time between two samples")
+	flags.BoolVar(&f.verdictsOnly, "verdicts-only", false, "publish no counters or settings")
+	flags.BoolVar(&f.logJSON, "log-json", false, "write the log as JSON")
+}
+
+func newExporterCommand() *cobra.Command {
+	var f exporterFlags
+	var textfile outputFlags
+	cmd := &cobra.Command{
+		Use:   "exporter",
+		Short: "Serve this host's verdict, counters and settings to Prometheus",
+		Long: `exporter samples this host in the background, judges the last --window with the audit's rules,
+and serves the result on /metrics, with a status page on /. SIGHUP reloads the profile.`,
+		Example: `  rocevet exporter
+  rocevet exporter --profile site.yaml --listen 127.0.0.1:14791 --interval 5s
+  rocevet exporter --textfile /var/lib/prometheus/node-exporter/roce.prom`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := f.options(cmd)
+			if err != nil {
+				return err
+			}
+			if textfile.file != "" {
+				return writeTextfile(cmd, options, &textfile)
+			}
+			return f.serve(cmd.Context(), options)
+		},
+	}
+	f.addTo(cmd)
+	cmd.Flags().StringVar(&textfile.file, "textfile", "", "sample once, write the metrics to `FILE` (- for standard output) and exit")
+	return cmd
+}
+
+func (f *exporterFlags) options(cmd *cobra.Command) (exporter.Options, error) {
+	options := exporter.Options{
+		Interval: f.interval, LoadProfile: f.profile.load, VerdictsOnly: f.verdictsOnly, Release: version(),
+		Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+	}
+	if f.logJSON {
+		options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	switch {
+	case slices.Contains(f.inputs, "-"):
+		return options, errors.New("--input is read again each interval, so it cannot be standard input")
+	case len(f.inputs) > 0:
+		options.Source = exporter.Files(func() (*fabric.Fabric, error) { return collectors.Read(f.inputs, collectors.Options{}) })
+	default:
+		return options, errors.New("give --input")
+	}
+	return options, nil
+}
+
+// serve runs an exporter, and the tasks beside it, until a signal or a failure.
+func (f *exporterFlags) serve(ctx context.Context, options exporter.Options, tasks ...func(context.Context) error) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+
+	e, err := exporter.New(options)
+	if err != nil {
+		return err
+	}
+	server, err := exporter.Listen(f.listen, f.webConfig)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Serve(ctx, e.Handler(), options.Log) })
+	for _, task := range append(tasks, e.Run) {
+		group.Go(func() error { return task(ctx) })
+	}
+	for {
+		select {
+		case <-hangups:
+			e.Reload()
+		case <-ctx.Done():
+			return group.Wait()
+		}
+	}
+}
+
+// writeTextfile writes the file even if the sample fails, so that an earlier
+// verdict of ready does not stay in it.
+func writeTextfile(cmd *cobra.Command, options exporter.Options, output *outputFlags) error {
+	options.Log = slog.New(slog.DiscardHandler)
+	e, err := exporter.New(options)
+	if err != nil {
+		return err
+	}
+	judgement := e.Sample(cmd.Context())
+	if err := output.write(cmd, e.WriteText); err != nil {
+		return fmt.Errorf("--textfile: %w", err)
+	}
+	return judgement.Err
+}

@@ -1,0 +1,153 @@
+package exporter
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+	"github.com/rocevet/rocevet/rules"
+)
+
+var (
+	readyMetric   = metric{"roce_ready", "1 while the verdict is ready."}
+	verdictMetric = metric{"roce_verdict", "1 for the present verdict: ready, not-ready or incomplete."}
+	ruleStatus    = metric{"roce_rule_status", "1 for each rule's present status on a port, or on the host if netdev is empty."}
+	staleMetric   = metric{"roce_stale", "1 while no sample has ended for three intervals."}
+	sampleTime    = metric{"roce_sample_timestamp_seconds", "When the last sample ended."}
+	sampleEvery   = metric{"roce_sample_interval_seconds", "The time between two samples."}
+	profileInfo   = metric{"roce_profile_info", "The profile in use, with its RoCE DSCP and priority."}
+	profileReload = metric{"roce_profile_last_reload_successful", "0 while the old profile stays because a reload failed."}
+	buildInfo     = metric{"roce_build_info", "The release of rocevet."}
+	readSuccess   = metric{"roce_collector_success", "1 if the collector's last read succeeded and is not stale."}
+	readDuration  = metric{"roce_collector_duration_seconds", "How long the collector's last read took."}
+	readAge       = metric{"roce_collector_data_age_seconds", "The time since the collector last read its data."}
+)
+
+// Gather implements prometheus.Gatherer. It never fails.
+func (e *Exporter) Gather() ([]*dto.MetricFamily, error) {
+	j, stale := e.current()
+	f := families{}
+	maps.Copy(f, j.series)
+	f.add(readyMetric, nil, oneIf(j.Verdict() == rules.Ready))
+	for _, verdict := range []rules.Verdict{rules.Incomplete, rules.NotReady, rules.Ready} {
+		f.add(verdictMetric, labels{}.with("verdict", string(verdict)), oneIf(j.Verdict() == verdict))
+	}
+	f.add(staleMetric, nil, oneIf(stale))
+	if !j.At.IsZero() {
+		f.add(sampleTime, nil, float64(j.At.UnixMilli())/1000)
+	}
+	f.add(sampleEvery, nil, e.options.Interval.Seconds())
+	f.add(buildInfo, labels{}.with("version", e.options.Release), 1)
+	f.add(profileReload, nil, oneIf(!e.reloadFailed.Load()))
+	if j.Result == nil {
+		profile := e.profile.Load()
+		f.addProfile(profile, profile.Digest())
+	}
+	for _, read := range j.Reads {
+		about := labels{}.with("collector", read.Collector)
+		f.add(readSuccess, about, oneIf(read.Err == nil && !stale))
+		f.add(readDuration, about, read.Duration.Seconds())
+		if !read.At.IsZero() {
+			f.add(readAge, about, e.now().Sub(read.At).Seconds())
+		}
+	}
+	return f.sorted(), nil
+}
+
+// WriteText writes the metrics as node_exporter's textfile collector reads
+// them. Data ages are left out, since in a file they would not grow.
+func (e *Exporter) WriteText(w io.Writer) error {
+	gathered, _ := e.Gather()
+	for _, family := range gathered {
+		if name := family.GetName(); name == readAge.name || name == staleMetric.name {
+			continue
+		}
+		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe returns the series that change only with a sample.
+func (e *Exporter) describe(j *Judgement) families {
+	f := families{}
+	systems := systemLabels(j.Model)
+	f.addProfile(j.Profile, j.Result.Profile.Digest)
+	f.addRules(j, systems)
+	if e.options.VerdictsOnly {
+		return f
+	}
+	unjudged := map[[2]string]bool{}
+	for _, port := range j.Result.Coverage.OutOfScope {
+		unjudged[[2]string{port.Device, port.Port}] = true
+	}
+	for _, d := range j.Model.Devices {
+		counted := map[*fabric.Feed]bool{}
+		for _, p := range d.Ports {
+			if !unjudged[[2]string{d.Name, p.Name}] {
+				about := port{p, systems[d.Name]}
+				f.addSettings(about, j.Profile)
+				f.addCounters(about, e.totals.at(j.At), counted)
+			}
+		}
+	}
+	e.totals.forget(j.At)
+	return f
+}
+
+func (f families) addProfile(profile *profiles.Profile, digest string) {
+	f.add(profileInfo, labels{}.with("name", profile.Name).with("digest", digest).
+		with("revision", strconv.Itoa(cmp.Or(profile.Revision, profiles.LatestRevision))).
+		with("dscp", fmt.Sprint(profile.RoCE.DSCP)).with("priority", profile.RoCE.Priority.String()), 1)
+}
+
+// systemLabels gives each device's value of the label "system". It is empty for
+// the only host, whose series are thus the same with and without its switch.
+func systemLabels(model *fabric.Fabric) map[string]string {
+	systems := map[string]string{}
+	var hosts []string
+	for _, d := range model.Devices {
+		systems[d.Name] = d.Name
+		if d.Kind == fabric.Host {
+			hosts = append(hosts, d.Name)
+		}
+	}
+	if len(hosts) == 1 {
+		systems[hosts[0]] = ""
+	}
+	return systems
+}
+
+// gravity orders the statuses, for a rule with several findings on one port.
+var gravity = []rules.Status{rules.Skip, rules.Pass, rules.Waived, rules.Unknown, rules.Warn, rules.Fail}
+
+func (f families) addRules(j *Judgement, systems map[string]string) {
+	type subject struct{ rule, system, netdev string }
+	statuses := map[subject]rules.Status{}
+	for i := range j.Result.Findings {
+		finding := &j.Result.Findings[i]
+		about := subject{rule: finding.Rule}
+		// The subjects of a capture are its connections, which have no bound.
+		if system, isDevice := systems[finding.Device]; isDevice {
+			about.system, about.netdev = system, finding.Port
+		}
+		if slices.Index(gravity, finding.Status) > slices.Index(gravity, statuses[about]) {
+			statuses[about] = finding.Status
+		}
+	}
+	for _, about := range slices.SortedFunc(maps.Keys(statuses), func(a, b subject) int {
+		return cmp.Or(cmp.Compare(a.system, b.system), cmp.Compare(a.netdev, b.netdev), cmp.Compare(a.rule, b.rule))
+	}) {
+		f.add(ruleStatus, labels{}.with("netdev", about.netdev).with("rule", about.rule).
+			with("status", string(statuses[about])).withKnown("system", about.system), 1)
+	}
+}
