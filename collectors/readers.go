@@ -2,6 +2,7 @@ package collectors
 
 import (
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
+	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/host"
 	"github.com/rocevet/rocevet/internal/input"
 	"github.com/rocevet/rocevet/internal/pathprobe"
@@ -18,6 +19,7 @@ func newReaders() []input.Reader {
 		host.NewReader(),
 
 		// Captures, probe results and storage.
+		&capture.Collector{},
 		&pathprobe.Reader{},
 	}
 }

@@ -13,10 +13,11 @@ type jsonReport struct {
 	Schema string `json:"schema"`
 	*rules.Result
 	Probe *jsonProbe `json:"probe,omitempty"`
+	jsonCaptures
 }
 
 func (r Report) writeJSON(w io.Writer) error {
-	report := jsonReport{Schema: reportSchema, Result: r.Result, Probe: newJSONProbe(r.Model.Paths)}
+	report := jsonReport{Schema: reportSchema, Result: r.Result, Probe: newJSONProbe(r.Model.Paths), jsonCaptures: r.jsonCaptures()}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

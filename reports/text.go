@@ -69,6 +69,7 @@ func (r Report) writeText(w io.Writer) error {
 		}
 	}
 	p.probedPaths(r.Model.Paths)
+	p.captures(r.Model.Captures, r.Result)
 	p.unseen(unseen)
 	p.passed(passed)
 	p.outOfScope(r.Result.Coverage.OutOfScope)

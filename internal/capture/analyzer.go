@@ -8,6 +8,7 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -56,14 +57,18 @@ func (a *Analyzer) Add(name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
+	a.read(name, file)
+	return nil
+}
+
+func (a *Analyzer) read(name string, file *pcapfile.Reader) {
 	a.beginFile(name)
-	err = scan(file, func(b *batch) {
+	end := scan(file, func(b *batch) {
 		for i := range b.packets {
 			a.take(&b.packets[i], b)
 		}
 	})
-	a.endFile(file, err)
-	return nil
+	a.endFile(file, end)
 }
 
 func (a *Analyzer) beginFile(name string) {
@@ -147,6 +152,7 @@ func (a *Analyzer) takeRoCE(p *packet, b *batch) bool {
 	if p.Has(wire.Malformed | wire.HeadersCut) {
 		if p.Has(wire.Malformed) {
 			a.counts.Malformed++
+			a.result.FirstMalformed = cmp.Or(a.result.FirstMalformed, a.frame())
 		} else {
 			a.counts.HeadersCut++
 		}
@@ -156,6 +162,9 @@ func (a *Analyzer) takeRoCE(p *packet, b *batch) bool {
 	if p.Opcode == wire.CNP {
 		a.counts.CNPs++
 		bucket.CNPs++
+		if first := &a.result.FirstCNP[p.ToS.DSCP()]; *first == 0 {
+			*first = a.frame()
+		}
 		a.noteSignal()
 	} else {
 		a.result.RoCEBytes[p.ToS.DSCP()] += fabric.Bytes(p.IPLength)

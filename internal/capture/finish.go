@@ -45,6 +45,7 @@ func (a *Analyzer) finishConnections() {
 	a.result.AckLatency = latency.export()
 
 	exported := make(map[*flow]*fabric.Flow, len(a.flows))
+	uses := map[string]int{}
 	for _, f := range a.flows {
 		if exported[f] != nil || f.key.qp == wire.ManagementQP {
 			continue
@@ -63,6 +64,9 @@ func (a *Analyzer) finishConnections() {
 			exported[side] = side.export()
 			connection.Flows = append(connection.Flows, exported[side])
 		}
+		name := connection.String()
+		connection.Reuse = uses[name]
+		uses[name]++
 		a.result.Connections = append(a.result.Connections, connection)
 	}
 	for _, t := range a.traces {
@@ -80,7 +84,7 @@ func (f *flow) pairing() fabric.Pairing {
 		return fabric.PairedBySequence
 	case f.route.back == nil || !f.route.back.used:
 		return fabric.OneWay
-	case f.hasOpcode && f.isReliable() && !f.matching.answered && len(f.matching.candidates) == 0 && f.requests.started:
+	case f.hasOpcode && f.isReliable() && !f.matching.answered && !f.matching.fitted:
 		return fabric.OneWay
 	}
 	return fabric.Unpaired
@@ -142,6 +146,9 @@ func (a *Analyzer) checkSize(f *flow) {
 	const fitsAnywhere = 1280
 	s := &f.requests
 	e := &s.episode
+	if f.peer == nil && e.psn > s.largestPSN && e.readSize == 0 {
+		return // it got past packets as large, though their ACKs are not in the capture
+	}
 	size, path := e.size, f.route
 	if e.readSize > 0 {
 		size, path = e.readSize+headers, f.route.back

@@ -17,6 +17,8 @@ type matching struct {
 	doubts     int
 	// answered is true for a requester that some unpaired flow may be answering.
 	answered bool
+	// fitted is true once some requester has fitted one of the flow's answers.
+	fitted bool
 	// nak is the last NAK of a flow that is not paired yet.
 	nak heldNAK
 }
@@ -71,7 +73,7 @@ func (f *flow) narrow(p *packet) *flow {
 	if len(fit) == 0 {
 		for _, c := range f.route.back.requesters {
 			if !unfit(c) {
-				c.matching.answered = true
+				c.matching.answered, f.matching.fitted = true, true
 				fit = append(fit, c)
 			}
 		}
@@ -167,7 +169,7 @@ func (f *flow) doubtPairing(p *packet) {
 	for _, c := range f.route.back.requesters {
 		s := &c.requests
 		if psn := s.unwrap(p.PSN); c != f.peer && !c.retired && !c.firm && psn >= s.acked && psn < s.next {
-			f.peer.matching.answered = true
+			f.peer.matching.answered, f.matching.fitted = true, true
 			f.peer.peer, f.peer = nil, nil
 			return
 		}

@@ -27,12 +27,16 @@ type Capture struct {
 	// AckLatency runs from a request to its answer, as seen at the point of capture.
 	AckLatency Latency
 	BadICRCs   []BadICRC // the first few
+	// FirstMalformed is the first RoCE packet that is shorter than its own headers.
+	FirstMalformed Frame
 
 	// RoCEBytes and ForeignBytes are IP bytes by DSCP, of RoCE without CNPs and
 	// of everything that is not RoCE.
 	RoCEBytes, ForeignBytes [DSCPCount]Bytes
 	// FirstForeign holds the first packet that is not RoCE, by DSCP.
 	FirstForeign [DSCPCount]Sighting
+	// FirstCNP holds the first CNP, by DSCP.
+	FirstCNP [DSCPCount]Frame
 
 	// FirstSignal is the first CE mark or CNP, and FirstPause the first frame
 	// that asks for a pause. Each is zero when there is none.
@@ -176,6 +180,15 @@ type Latency struct {
 	Min, P50, P90, P99, Max time.Duration
 }
 
+// Brief rounds a duration to three significant digits.
+func Brief(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
 // Handshakes counts the attempts to connect through the connection manager.
 type Handshakes struct {
 	Requested, Accepted, Rejected, Unanswered int64
@@ -202,6 +215,14 @@ type PauseStream struct {
 	// Paused allows for each frame replacing the one before. It is zero when
 	// the capture's Speed is.
 	Paused time.Duration
+}
+
+// Class names what the stream pauses.
+func (s PauseStream) Class() string {
+	if s.Priority == NoPriority {
+		return "every priority (802.3x)"
+	}
+	return "priority " + s.Priority.String()
 }
 
 // Incast is the most hosts that sent data to one host within a millisecond.

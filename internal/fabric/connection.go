@@ -15,6 +15,8 @@ type Connection struct {
 	Pairing   Pairing
 	// PathMTU is zero when neither a handshake nor a full packet told it.
 	PathMTU Bytes
+	// Reuse counts the earlier connections with the same hosts and queue pairs.
+	Reuse int
 }
 
 // Pairing says how the two directions of a connection were matched.
@@ -31,13 +33,21 @@ const (
 	OneWay Pairing = "one-way"
 )
 
+// String names the connection, uniquely within its capture.
 func (c *Connection) String() string {
 	first := c.Flows[0]
-	if len(c.Flows) == 1 {
-		return first.String()
+	name := first.String()
+	if len(c.Flows) == 2 {
+		name = fmt.Sprintf("%s qp 0x%x <> %s qp 0x%x", first.From, c.Flows[1].QP, first.To, first.QP)
 	}
-	return fmt.Sprintf("%s qp 0x%x <> %s qp 0x%x", first.From, c.Flows[1].QP, first.To, first.QP)
+	if c.Reuse > 0 {
+		name += fmt.Sprintf(" #%d", c.Reuse+1)
+	}
+	return name
 }
+
+// Reliable reports whether the transport acknowledges and repeats.
+func (c *Connection) Reliable() bool { return c.Transport == "RC" || c.Transport == "XRC" }
 
 // Sequence adds up the counts of both directions.
 func (c *Connection) Sequence() SequenceCounts {

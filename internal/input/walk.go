@@ -83,6 +83,12 @@ func Walk(name string, stdin io.Reader, visit func(File) error) error {
 	return w.file(name, true)
 }
 
+// WalkReader is Walk for a file that the caller has opened.
+func WalkReader(name string, content io.Reader, visit func(File) error) error {
+	w := walker{visit: visit}
+	return w.stream(File{Path: filepath.ToSlash(name), Named: true}, content, 0)
+}
+
 // WalkFS visits each file of a file system, such as an embedded one.
 func WalkFS(files fs.FS, visit func(File) error) error {
 	w := walker{visit: visit}
