@@ -38,6 +38,8 @@ type Device struct {
 	Ports    []*Port
 	Pools    []*Pool
 	Defects  []Defect
+	// Tables is what a plan needs of a whole SONiC config_db to patch it.
+	Tables PackedTables
 
 	// RDMADevices lists a host's RDMA devices. It is known and empty only when
 	// the list was read and holds none.

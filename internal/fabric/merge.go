@@ -64,7 +64,7 @@ func mergeFact[T any](m *merger, what string, into *Fact[T], other Fact[T]) {
 
 func (m *merger) device(into, other *Device) {
 	m.subject = into.Name
-	into.OS = cmp.Or(into.OS, other.OS)
+	into.OS, into.Tables = cmp.Or(into.OS, other.OS), cmp.Or(into.Tables, other.Tables)
 	into.Version, into.Platform = into.Version.Or(other.Version), into.Platform.Or(other.Platform)
 	into.Modules = into.Modules.Or(other.Modules)
 	mergeFact(m, "the role", &into.Role, other.Role)
@@ -123,6 +123,7 @@ func (m *merger) port(into, other *Port) {
 
 func (m *merger) qos(into, other *QoS) {
 	into.Configured = into.Configured || other.Configured
+	into.Policies = cmp.Or(into.Policies, other.Policies)
 	mergeFact(m, "the trust mode", &into.Trust, other.Trust)
 	mergeFact(m, "PFC", &into.PFC, other.PFC)
 	mergeFact(m, "PFC negotiation", &into.PFCNegotiated, other.PFCNegotiated)
@@ -169,6 +170,7 @@ func (m *merger) classifier(what string, a, b *Classifier) *Classifier {
 }
 
 func (m *merger) class(into, other *Class) {
+	into.Name = cmp.Or(into.Name, other.Name)
 	mergeFact(m, "a class's priority", &into.Priority, other.Priority)
 	mergeFact(m, "a class's queue", &into.Queue, other.Queue)
 	mergeFact(m, "a class's MTU", &into.MTU, other.MTU)

@@ -25,6 +25,22 @@ type QoS struct {
 	Willing Fact[bool]
 	// RoCEPriority is the priority that a DCB table gives to UDP port 4791.
 	RoCEPriority Fact[Priority]
+
+	Policies Policies
+}
+
+// Policies names the objects that a switch port takes its QoS from, whether they
+// are attached to the port or to the system, so that a plan can edit them. A
+// name is empty when none is attached. Rules never read them.
+type Policies struct {
+	// Classifier is a qos policy-map (NX-OS), a DSCP classifier (Junos), a trust
+	// map (OS10), a dscp-tc map (SONiC CLI) or a mapping profile (Cumulus).
+	Classifier string
+	// Pause is a network-qos policy-map (NX-OS, OS10), a congestion notification
+	// profile (Junos) or a pfc profile (Cumulus).
+	Pause string
+	// Marking is a congestion-control profile (Cumulus).
+	Marking string
 }
 
 // Trust says which marking selects the class.
@@ -62,6 +78,9 @@ type ClassID uint8
 
 // Class is what a port does with one class of traffic.
 type Class struct {
+	// Name is what a plan calls the class: the forwarding class (Junos), or its
+	// class in Policies.Pause (NX-OS, OS10). It may be empty.
+	Name string
 	// Priority is the one that pause frames name, or NoPriority. It is what
 	// two ends of a cable must agree on.
 	Priority Fact[Priority]

@@ -101,20 +101,13 @@ func describeGap(setting string, gap fabric.Gap) string {
 	return fmt.Sprintf("%s: %v", setting, gap)
 }
 
-// hostMTU returns the MTU for a netdev that is too small: 4200 for a RoCE MTU
-// of 4096. It is no larger, so that it fits any path that carries RoCE at all.
-func hostMTU(profile *profiles.Profile) fabric.Bytes {
-	const margin, ethernetMTU = 8, 1500
-	return max(ethernetMTU, profile.RoCE.MTU+fabric.RoCEOverhead+margin)
-}
-
 func (c *HostChange) compareMTU(port *fabric.Port, profile *profiles.Profile) {
 	compare := func(netdev string, mtu fabric.Fact[fabric.Bytes]) {
 		switch old, ok := mtu.Get(); {
 		case !ok:
 			c.unknown("MTU of "+netdev, mtu.Gap())
 		case old < profile.RoCE.MTU+port.RDMA.MTUOverhead():
-			c.MTU = append(c.MTU, MTUChange{netdev, Change[fabric.Bytes]{old, hostMTU(profile)}})
+			c.MTU = append(c.MTU, MTUChange{netdev, Change[fabric.Bytes]{old, fabric.EthernetMTUFor(profile.RoCE.MTU)}})
 		}
 	}
 	var uppers []fabric.Upper

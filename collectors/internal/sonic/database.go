@@ -160,6 +160,24 @@ func (db *database) remove(table, key, name string) {
 	}
 }
 
+// pack returns the tables that a plan reads or edits.
+func (db *database) pack() fabric.PackedTables {
+	var packer fabric.TablePacker
+	for _, table := range []string{
+		tableMetadata, tablePort, tableChannel, tableCable, tablePortQoS, tableDSCPToTC, tablePCPToTC, tableTCToGroup,
+		tableTCToQueue, tableQueue, tableWRED, tableWatchdog, tableProfile, tableGroupBuffer, tableLossless,
+	} {
+		for _, key := range slices.Sorted(maps.Keys(db.tables[table])) {
+			fields := db.tables[table][key].fields
+			packer.Entry(table, key, len(fields))
+			for _, f := range fields {
+				packer.Field(f.name, f.value)
+			}
+		}
+	}
+	return packer.Packed()
+}
+
 // referredName reads "name", "[TABLE|name]" and "[TABLE:name]".
 func referredName(reference string) string {
 	inner, ok := strings.CutPrefix(reference, "[")

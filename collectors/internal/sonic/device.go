@@ -83,6 +83,10 @@ func (b *builder) build(name string) (*fabric.Device, []fabric.Note) {
 	b.sizePools(groups)
 	b.findUnattached()
 	device.Defects = switchfile.SortedDefects(b.defects)
+	// A value that was not understood could be anything, a secret included.
+	if b.whole && !slices.ContainsFunc(slices.Collect(maps.Keys(b.notes)), func(n fabric.Note) bool { return n.Kind == fabric.NoteNotUnderstood }) {
+		device.Tables = b.db.pack()
+	}
 	return device, slices.SortedFunc(maps.Keys(b.notes), func(x, y fabric.Note) int {
 		return cmp.Or(strings.Compare(x.File, y.File), x.Line-y.Line, strings.Compare(x.Text, y.Text))
 	})
