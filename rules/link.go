@@ -86,7 +86,7 @@ func switchLinkState(p port) outcome {
 func linkErrors(p port) outcome {
 	keys := totals(fabric.FCSErrors, fabric.SymbolErrors, fabric.ICRCErrors)
 	if p.Device.Kind == fabric.Switch {
-		keys = p.listed(keys)
+		keys = append(keys[:1:1], p.everyPriority(fabric.SymbolErrors)...) // few switches print symbol errors
 	}
 	errors := p.measure("the error counters", keys...)
 	return errors.rate(p.profile.Thresholds.LinkErrors, "damaged frames are arriving", "no damaged frames arrived")

@@ -11,16 +11,21 @@ func (p port) lossEpisodes() measurement {
 	return p.measure("the loss counters", totals(fabric.OutOfSequence, fabric.SequenceNAKs, fabric.ImpliedNAKs, fabric.AckTimeouts)...)
 }
 
-// rdmaPackets counts both directions. Without a packet counter it takes the
-// RoCE priority's packets, or the fewest packets that hold the RDMA bytes.
-func (p port) rdmaPackets() (uint64, bool) {
+// smallestPacket is an acknowledgement, from its IP header to its ICRC.
+const smallestPacket = 48
+
+// rdmaPackets bounds the packets of both directions. Without a packet counter
+// it takes the RoCE priority's packets, or what the RDMA bytes can hold.
+func (p port) rdmaPackets() (fewest, most uint64, known bool) {
 	if packets := p.measure("", totals(fabric.RxRDMAPackets, fabric.TxRDMAPackets)...); packets.complete() {
-		return packets.Count, true
+		return packets.Count, packets.Count, true
 	}
-	inClass := p.measure("", p.inClass(fabric.RxPriorityPackets, fabric.TxPriorityPackets)...)
 	bytes := p.measure("", totals(fabric.RxRDMABytes, fabric.TxRDMABytes)...)
-	fewest := bytes.Count / uint64(p.profile.RoCE.MTU+fabric.RoCEOverhead)
-	return max(inClass.Count, fewest), bytes.complete()
+	fewest = bytes.Count / uint64(p.profile.RoCE.MTU+fabric.RoCEOverhead)
+	if inClass := p.measure("", p.inClass(fabric.RxPriorityPackets, fabric.TxPriorityPackets)...); inClass.complete() && inClass.Count >= fewest {
+		return inClass.Count, inClass.Count, bytes.complete()
+	}
+	return fewest, bytes.Count / smallestPacket, bytes.complete()
 }
 
 func packetLoss(p port) outcome {
@@ -31,18 +36,20 @@ func packetLoss(p port) outcome {
 	if limit > 0 {
 		wanted = fmt.Sprintf("less than one loss episode in %.0f packets", 1/limit)
 	}
-	packets, counted := p.rdmaPackets()
-	over := func(m measurement) bool { return counted && m.Count > 0 && float64(m.Count) >= limit*float64(packets) }
+	packets, most, counted := p.rdmaPackets()
+	over := func(m measurement, packets uint64) bool {
+		return counted && m.Count > 0 && float64(m.Count) >= limit*float64(packets)
+	}
 	var o outcome
 	switch {
-	case over(episodes):
+	case over(episodes, most):
 		o = p.explainLoss().got("%v, for %d packets", episodes, packets)
-	case episodes.Count > 0 && !counted:
+	case over(episodes, packets) || (episodes.Count > 0 && !counted):
 		gap := fabric.Gap{Detail: "packets were lost, and the input has no count of all packets", Remedy: "add `ethtool -S` to both readings"}
 		o = unknown("the share of loss", gap).got("%v", episodes)
 	case !episodes.complete():
 		return episodes.unseen()
-	case over(early):
+	case over(early, most):
 		o = warn("packets were sent again before their timeout: they were lost or long delayed").got("%v, for %d packets", early, packets).from(early.sources...)
 	case episodes.Count > 0:
 		o = pass("loss is below the threshold").got("%v, for %d packets", episodes, packets)
@@ -103,7 +110,7 @@ func losslessDiscards(p port) outcome {
 	if p.profile.PFC.Mode != profiles.Needed {
 		return skip("the profile has no lossless class")
 	}
-	discards := p.measure("per-priority discard counters", p.listed(p.inClass(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards))...)
+	discards := p.measure("per-priority discard counters", p.inClass(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards)...)
 	return discards.rate(p.profile.Thresholds.Discards, "the lossless class dropped packets: a buffer overrun", "the lossless class dropped nothing")
 }
 

@@ -56,19 +56,33 @@ type pausedShare struct {
 }
 
 // longestPause returns the largest share of time among counters whose unit
-// lasts so many seconds. It is known if any of them has dated readings.
+// lasts so many seconds. Where one that matters is missing or undated, the
+// others can show a storm, and cannot show that there is none.
 func (p port) longestPause(unit float64, counters ...fabric.Counter) fabric.Fact[pausedShare] {
-	longest := fabric.Map(p.Port.Counters.Growth(counters[0].At(p.profile.RoCE.Priority)), func(fabric.Growth) pausedShare { return pausedShare{} })
-	if longest.Known() {
-		longest = fabric.Unknown[pausedShare](undated)
+	priority := p.profile.RoCE.Priority
+	missing := p.Port.Counters.Growth(counters[0].At(priority)).Gap()
+	partial := false
+	if pfc := p.Port.QoS.PFC; !pfc.Known() || pfc.Value().Has(priority) {
+		perPriority := slices.DeleteFunc(slices.Clone(counters), func(c fabric.Counter) bool { return c > fabric.TxPauseMicros })
+		if gap := p.measure("", p.inClass(perPriority...)...).missing; gap != nil {
+			missing, partial = *gap, true
+		}
 	}
+	var longest fabric.Fact[pausedShare]
 	for _, key := range p.everyPriority(counters...) {
 		growth := p.Port.Counters.Growth(key)
 		perSecond, dated := growth.Value().PerSecond()
-		dated = dated || (growth.Known() && growth.Value().Count == 0)
-		if share := math.Min(perSecond*unit, 1); dated && (!longest.Known() || share > longest.Value().share) {
+		switch share := math.Min(perSecond*unit, 1); {
+		case !growth.Known():
+			missing, partial = growth.Gap(), true
+		case !dated && growth.Value().Count > 0:
+			missing, partial = undated, true
+		case !longest.Known() || share > longest.Value().share:
 			longest = fabric.Known(pausedShare{key, share, growth.Source()}, growth.Source())
 		}
+	}
+	if !longest.Known() || (partial && longest.Value().share < float64(p.profile.Thresholds.Paused.Warn)) {
+		return fabric.Unknown[pausedShare](missing)
 	}
 	return longest
 }
