@@ -17,6 +17,9 @@ import (
 type Options struct {
 	// Stdin is what the input "-" stands for.
 	Stdin io.Reader
+	// Hypervisor names the snapshot of the machine that gave the hosts their
+	// virtual functions. It supplies their QoS, and is not judged itself.
+	Hypervisor string
 }
 
 // Read returns the fabric that the inputs describe. An input is a file, a
@@ -25,6 +28,9 @@ type Options struct {
 // archive is then only noted.
 func Read(inputs []string, options Options) (*fabric.Fabric, error) {
 	c := newCollection()
+	if err := c.setHypervisor(options.Hypervisor); err != nil {
+		return nil, err
+	}
 	for _, name := range inputs {
 		if err := input.Walk(name, options.Stdin, c.readFile); err != nil {
 			return nil, err

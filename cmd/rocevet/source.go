@@ -2,22 +2,92 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/collectors"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/host"
+	"github.com/rocevet/rocevet/internal/host/live"
+	"github.com/rocevet/rocevet/internal/host/snapshot"
 	"github.com/rocevet/rocevet/profiles"
 )
 
-// sourceFlags choose what a command reads: its inputs or, with none, this host.
-type sourceFlags struct{}
+// hostFlags say how this host is read.
+type hostFlags struct {
+	window     time.Duration
+	sysfs      string
+	readToS    bool
+	hypervisor string
+}
 
-func (f *sourceFlags) addTo(*cobra.Command) {}
+// addTo offers the flags, with a default for --window.
+func (f *hostFlags) addTo(cmd *cobra.Command, window time.Duration) {
+	flags := cmd.Flags()
+	flags.DurationVar(&f.window, "window", window, "the time between the first and last reading of this host's counters")
+	flags.StringVar(&f.sysfs, "sysfs", "", "read `DIR` in place of /sys")
+	flags.BoolVar(&f.readToS, "read-tos", false, "as root, make and remove a configfs folder to read the RDMA-CM default ToS")
+	flags.StringVar(&f.hypervisor, "hypervisor", "", "in a virtual machine, take the QoS of VFs from the hypervisor's snapshot in `FILE`")
+}
 
-func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, _ *profiles.Profile) (*fabric.Fabric, error) {
-	if len(inputs) == 0 {
-		return nil, errors.New("name an input")
+// options returns the live reader's options. Devices that the profile excludes are not opened.
+func (f *hostFlags) options(profile *profiles.Profile) (options live.Options, err error) {
+	if f.window < 0 {
+		return options, errors.New("--window cannot be negative")
 	}
-	return collectors.Read(inputs, collectors.Options{Stdin: cmd.InOrStdin()})
+	options = live.Options{Window: f.window, Sysfs: f.sysfs, ReadToS: f.readToS, Exclude: excludedBy(profile)}
+	if f.hypervisor != "" {
+		options.Hypervisor, err = host.LoadHypervisor(f.hypervisor)
+	}
+	return options, err
+}
+
+func excludedBy(profile *profiles.Profile) func(hostname, device string) bool {
+	if profile == nil {
+		return nil
+	}
+	return func(hostname, device string) bool {
+		for _, pattern := range profile.Scope.Exclude {
+			if pattern.MatchPort(hostname, device) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func (f *hostFlags) take(cmd *cobra.Command, profile *profiles.Profile) (*snapshot.Snapshot, error) {
+	options, err := f.options(profile)
+	if err != nil {
+		return nil, err
+	}
+	if options.Window > 0 && isTerminal(cmd.ErrOrStderr()) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Reading this host for %s...", options.Window)
+		defer fmt.Fprint(cmd.ErrOrStderr(), "\r\x1b[K")
+	}
+	return live.Take(cmd.Context(), options)
+}
+
+const defaultWindow = 5 * time.Second
+
+// sourceFlags choose what a command reads: its inputs or, with none, this host.
+type sourceFlags struct{ hostFlags }
+
+func (f *sourceFlags) addTo(cmd *cobra.Command) { f.hostFlags.addTo(cmd, defaultWindow) }
+
+func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, profile *profiles.Profile) (*fabric.Fabric, error) {
+	if len(inputs) == 0 {
+		taken, err := f.take(cmd, profile)
+		if err != nil {
+			return nil, err
+		}
+		return host.Model(taken), nil
+	}
+	if f.sysfs != "" || f.readToS {
+		return nil, errors.New("--sysfs and --read-tos are for this host, which is read only when no input is named; " +
+			"to judge it with files, save it with `rocevet collect -o FILE` and name FILE too")
+	}
+	return collectors.Read(inputs, collectors.Options{Stdin: cmd.InOrStdin(), Hypervisor: f.hypervisor})
 }

@@ -59,11 +59,11 @@ func (h *host) readSnapshot(s *snapshot.Snapshot) {
 	if s.LLDP != "" {
 		parseLLDPD(&output{Block: input.Block{Text: s.LLDP, File: "lldpctl", Line: 1}, format: lldpd, h: h})
 	}
+	if s.LLDPError != "" {
+		h.note(fabric.NoteUnreadable, fabric.Source{File: "lldpctl"}, excerpt(s.LLDPError))
+	}
 	if s.Hypervisor != nil {
-		inner := *s.Hypervisor
-		inner.Hypervisor = nil
-		h.hypervisor = newHost(cmp.Or(inner.Hostname, "hypervisor"))
-		h.hypervisor.readSnapshot(&inner)
+		h.hypervisor = hypervisorOf(*s.Hypervisor)
 	}
 }
 
@@ -125,6 +125,9 @@ func queryFailure(query snapshot.Query, netdev, message string) fabric.Gap {
 	gap, _ := failure("cannot read "+queryNames[query]+" of "+netdev, message)
 	if message == dcb.ErrUnsupported.Error() {
 		gap, _ = failure("", "not supported")
+	}
+	if message == snapshot.OtherNamespace {
+		gap.Remedy = otherNamespace.Remedy
 	}
 	if gap.Reason == fabric.Unsupported {
 		gap.Detail = "the driver of " + netdev + " does not support " + queryNames[query]

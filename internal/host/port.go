@@ -106,7 +106,7 @@ func (n *netdev) carries(vf *netdev, sameHost bool) bool {
 			return true
 		}
 	}
-	return vf.mac != "" && vf.mac != "00:00:00:00:00:00" && vf.isPhysical() && slices.Contains(n.vfMACs, vf.mac)
+	return vf.mac != "" && vf.mac != noMAC && vf.isPhysical() && slices.Contains(n.vfMACs, vf.mac)
 }
 
 func (s *stack) portWithoutNetdev(r *route) *fabric.Port {

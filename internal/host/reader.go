@@ -26,6 +26,7 @@ type reader struct {
 	// unaddressed holds output that does not name its netdev or RDMA device. It
 	// waits until the rest of the input has said which ones there are.
 	unaddressed []*output
+	hypervisor  *host
 }
 
 // hostKey has a name, or else the group of an unnamed host's files.
@@ -114,6 +115,7 @@ func (r *reader) Finish(model *fabric.Fabric) {
 		o.parse()
 	}
 	r.hosts, r.unaddressed = nil, nil
+	r.findHypervisors()
 
 	taken := map[string]*fabric.Device{}
 	for _, device := range model.Devices {

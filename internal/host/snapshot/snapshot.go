@@ -24,9 +24,10 @@ type Snapshot struct {
 	Kernel   string    `json:"kernel,omitempty"`
 	// Settings holds what belongs to no single RDMA device.
 	Settings
-	// LLDP is what lldpctl printed.
-	LLDP    string   `json:"lldp,omitempty"`
-	Devices []Device `json:"devices"`
+	// LLDP is what lldpctl printed, and LLDPError why it failed.
+	LLDPError string   `json:"lldp_error,omitempty"`
+	LLDP      string   `json:"lldp,omitempty"`
+	Devices   []Device `json:"devices"`
 	// Excluded names the RDMA devices that were never opened.
 	Excluded []string `json:"excluded,omitempty"`
 	// Hypervisor is the machine that has the physical functions of this one's VFs.
@@ -88,6 +89,10 @@ const (
 	QueryStormTimeout Query = "pfc_prevention_tout"
 	QueryDCB          Query = "dcb"
 )
+
+// OtherNamespace is the error of each query about a netdev that sysfs shows and
+// the kernel does not.
+const OtherNamespace = "it is not in this network namespace"
 
 // Link is a netdev as `ip -d address` shows it, in the words of that tool.
 type Link struct {
