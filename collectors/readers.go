@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"github.com/rocevet/rocevet/collectors/internal/cumulus"
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
 	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/host"
@@ -14,6 +15,7 @@ func newReaders() []input.Reader {
 	return []input.Reader{
 		// Switches.
 		sonic.NewReader(),
+		cumulus.NewReader(),
 
 		// Hosts.
 		host.NewReader(),

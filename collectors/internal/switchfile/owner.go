@@ -33,9 +33,18 @@ func Owners(claims []Claim) []string {
 			owners[i] = r.add(claim.Name, claim)
 		}
 	}
+	factoryNamed := map[string]string{} // by folder
 	for i, claim := range claims {
 		if owners[i] == "" {
-			owners[i] = cmp.Or(r.find(claim.File), claim.Name, nameFromPath(claim.File))
+			owners[i] = r.find(claim.File)
+		}
+		if owners[i] == "" && claim.Name != "" {
+			owners[i], factoryNamed[path.Dir(claim.File)] = claim.Name, claim.Name
+		}
+	}
+	for i, claim := range claims {
+		if owners[i] == "" {
+			owners[i] = cmp.Or(nameInFile(claim.File), factoryNamed[path.Dir(claim.File)], nameFromPath(claim.File))
 		}
 	}
 	return owners
@@ -158,4 +167,16 @@ func nameInFile(file string) string {
 
 func nameFromPath(file string) string {
 	return cmp.Or(nameInFile(file), strings.Trim(path.Base(path.Dir(file)), "./"), "switch")
+}
+
+// Group sorts parts by their owners, which it lists in order of appearance.
+func Group[T any](parts []T, owners []string) (names []string, owned map[string][]T) {
+	owned = map[string][]T{}
+	for i, name := range owners {
+		if owned[name] == nil {
+			names = append(names, name)
+		}
+		owned[name] = append(owned[name], parts[i])
+	}
+	return names, owned
 }

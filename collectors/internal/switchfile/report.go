@@ -110,7 +110,10 @@ func Apply(devices []*fabric.Device, reports []*Report) []fabric.Note {
 			a.apply(a.port(shown.Name), shown)
 		}
 	}
+	// Without a configuration, the ports that were counted are the ones of interest.
+	blind := !slices.ContainsFunc(a.device.Ports, func(p *fabric.Port) bool { return p.QoS.PFC.Known() })
 	for port, readings := range a.readings {
+		port.QoS.Configured = port.QoS.Configured || (blind && len(readings) > 0)
 		port.Counters.Feeds = feeds(&port.QoS, withSparse(readings, reports))
 	}
 	return a.notes
@@ -138,7 +141,7 @@ func (a *applier) apply(port *fabric.Port, shown *PortReport) {
 	settle(a, port, "MTU", &port.MTU, shown.MTU)
 	settle(a, port, "PFC priorities", &port.QoS.PFC, shown.PFC)
 	settle(a, port, "PFC watchdog", &port.QoS.Watchdog, completed(shown.Watchdog, port.QoS.Watchdog.Value()))
-	port.QoS.Configured = port.QoS.Configured || shown.PFC.Value() != 0 || shown.Watchdog.Value().Enabled
+	port.QoS.Configured = port.QoS.Configured || shown.PFC.Value() != 0 || shown.Watchdog.Value().Enabled || len(shown.Events) > 0
 
 	for _, neighbour := range shown.Neighbours {
 		if !slices.ContainsFunc(port.Neighbours, func(n fabric.Neighbour) bool {

@@ -1,0 +1,128 @@
+package cumulus
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/collectors/internal/switchfile"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// roceCounters are those of `nv show interface PORT qos roce counters`. Its
+// byte counts are rounded, and its pause durations have no stated unit.
+var roceCounters = []struct {
+	path    string
+	counter fabric.Counter
+}{
+	{"rx-stats rx-pfc-stats pause-packets", fabric.RxPauseFrames},
+	{"tx-stats tx-pfc-stats pause-packets", fabric.TxPauseFrames},
+	{"rx-stats rx-roce-stats roce-packets", fabric.RxPriorityPackets},
+	{"tx-stats tx-roce-stats roce-packets", fabric.TxPriorityPackets},
+	{"rx-stats rx-roce-stats no-buffer-discard", fabric.RxPriorityDiscards},
+	{"tx-stats tx-roce-stats unicast-no-buffer-discard", fabric.TxPriorityDiscards},
+	{"tx-stats tx-ecn-stats ecn-marked-packets", fabric.QueueMarked},
+}
+
+func (l *listing) readRoCECounters(values properties) bool {
+	found := false
+	for _, c := range roceCounters {
+		if values.has(c.path) {
+			_, name, _ := strings.Cut(c.path, " ")
+			l.count("roce counters", switchfile.Column{Counter: c.counter, Index: switchfile.RoCEClass, Name: name}, values[c.path])
+			found = true
+		}
+	}
+	return found
+}
+
+// asCounter takes a count that is printed as a size too. One that was rounded
+// to KB or more can hide growth, so it is missing.
+func asCounter(text string) (uint64, bool) {
+	count := switchfile.ParseCount(strings.TrimSuffix(text, " Bytes"))
+	_, rounded := asShownSize(text)
+	return count, count != fabric.Missing || rounded || strings.EqualFold(text, "n/a")
+}
+
+func (l *listing) count(name string, column switchfile.Column, shown shownValue) {
+	count, ok := parseShown(l, shown, column.Name, asCounter).Get()
+	if !ok {
+		count = fabric.Missing
+	}
+	l.report.Count(l.port, name, l.source(l.block.Line, ""), column, count)
+}
+
+// countRow reads counters from a row whose first cell numbers a priority, queue or group.
+func (l *listing) countRow(table switchfile.Table, row switchfile.Row, index func(uint8) switchfile.Index, counters map[string]fabric.Counter) {
+	number, ok := asPriority(row.Cells[0])
+	for i, header := range table.Header {
+		if counter, counts := counters[header]; counts && ok {
+			column := switchfile.Column{Counter: counter, Index: index(uint8(number)), Name: table.Header[0] + " " + row.Cells[0] + " " + header}
+			l.count(table.Header[0]+" "+table.Header[1], column, shownValue{row.Cells[i], row.Line})
+		}
+	}
+}
+
+func (l *listing) readPauseRow(table switchfile.Table, row switchfile.Row) {
+	l.countRow(table, row, func(n uint8) switchfile.Index { return switchfile.OfPriority(fabric.Priority(n)) },
+		map[string]fabric.Counter{"rx-pause-frames": fabric.RxPauseFrames, "tx-pause-frames": fabric.TxPauseFrames})
+}
+
+func (l *listing) readEgressRow(table switchfile.Table, row switchfile.Row) {
+	l.countRow(table, row, switchfile.OfQueue, map[string]fabric.Counter{
+		"tx-frames": fabric.TxPriorityPackets, "tx-uc-buffer-discards": fabric.TxPriorityDiscards, "wred-discards": fabric.TxPriorityDiscards,
+	})
+}
+
+// readIngressRow counts for the whole port: nothing says which group a priority is in.
+func (l *listing) readIngressRow(table switchfile.Table, row switchfile.Row) {
+	l.countRow(table, row, func(uint8) switchfile.Index { return switchfile.WholePort },
+		map[string]fabric.Counter{"rx-buffer-discards": fabric.RxDiscards, "rx-shared-buffer-discards": fabric.RxDiscards})
+}
+
+func (l *listing) readStormRow(table switchfile.Table, row switchfile.Row) {
+	l.countRow(table, row, switchfile.OfQueue, map[string]fabric.Counter{"deadlock-count": fabric.WatchdogStorms})
+	port := l.report.Port(l.port)
+	port.StormsListed = true
+	if queue, ok := asQueue(row.Cells[0]); ok && strings.EqualFold(table.Cell(row, "status"), "deadlock") {
+		port.Events = append(port.Events, switchfile.Event{
+			Kind: fabric.StormActive, Index: switchfile.OfQueue(uint8(queue)), At: l.block.At, Source: l.source(row.Line, "pfc-watchdog status"),
+		})
+	}
+}
+
+// readInterfaceRow reads `nv show interface`, `nv show interface lldp` and `net show lldp`.
+func (l *listing) readInterfaceRow(table switchfile.Table, row switchfile.Row) {
+	text := func(columns ...string) string {
+		for _, column := range columns {
+			if table.Has(column) {
+				return strings.Clone(table.Cell(row, column))
+			}
+		}
+		return ""
+	}
+	name, at := strings.TrimPrefix(text("interface", "localport"), "+ "), l.source(row.Line, "nv show interface")
+	if !isPort(name) {
+		return
+	}
+	port := l.report.Port(name)
+	if state, ok := asLinkState(text("admin status")); ok {
+		port.Enabled = fabric.Known(state == "up", at)
+	}
+	if state, ok := asLinkState(text("oper status", "state")); ok {
+		port.Up = fabric.Known(state == "up", at)
+	}
+	if speed, _ := asSpeed(text("speed")); speed > 0 {
+		port.Speed = fabric.Known(speed, at)
+	}
+	if mtu, ok := asMTU(text("mtu")); ok {
+		port.MTU = fabric.Known(fabric.Bytes(mtu), at)
+	}
+	neighbour := fabric.Neighbour{Device: text("remote host", "remotehost"), Port: text("remote port", "remoteport"), Source: at}
+	switch {
+	case slices.ContainsFunc([]string{neighbour.Device, neighbour.Port}, func(name string) bool { return strings.HasSuffix(name, "…") }):
+		l.report.NotUnderstood(at, "the neighbour's name is cut short: run the command in a wider terminal")
+	case cmp.Or(neighbour.Device, neighbour.Port) != "":
+		port.Neighbours = append(port.Neighbours, neighbour)
+	}
+}

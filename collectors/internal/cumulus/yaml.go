@@ -1,0 +1,117 @@
+package cumulus
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/input"
+)
+
+// Aliases can make a small file stand for a vast one.
+const (
+	maxYAMLNodes = 200_000
+	maxYAMLDepth = 64
+)
+
+var (
+	// yamlStart matches the first item of startup.yaml, or of the same as JSON.
+	yamlStart = regexp.MustCompile(`\A(?:[ \t]*(?:#.*|---.*)?\n)*[\s\[{-]*"?(?:header|set|unset)"?[ \t]*:`)
+	yamlMark  = regexp.MustCompile(`nvue-api-version|\bswp\d|\b(?:qos|hostname)"?:`)
+	// firstCommand matches where commands were appended to the YAML.
+	firstCommand = regexp.MustCompile(`(?m)^(?:sudo +)?nv +\w`)
+	errorLine    = regexp.MustCompile(`line (\d+):`)
+)
+
+func isYAML(text string) bool { return yamlStart.MatchString(text) && yamlMark.MatchString(text) }
+
+// yamlFile is NVUE's YAML as a list of statements.
+type yamlFile struct {
+	block          input.Block
+	statements     []statement
+	version, model fabric.Fact[string]
+	visited        int
+}
+
+func readYAML(block input.Block) (*yamlFile, error) {
+	f, text := &yamlFile{block: block}, block.Text
+	if at := firstCommand.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, f.syntaxError(err)
+		}
+		if !f.walk(&document, nil, 0, 0) {
+			return nil, fmt.Errorf("NVUE YAML with more than %d values or %d levels: %w", maxYAMLNodes, maxYAMLDepth, input.ErrLimit)
+		}
+	}
+	appended := input.Block{File: block.File, Line: block.Line + strings.Count(text, "\n"), Text: block.Text[len(text):]}
+	f.statements = append(f.statements, readCommands(appended)...)
+	return f, nil
+}
+
+// syntaxError leaves out the library's text, which may quote a password.
+func (f *yamlFile) syntaxError(err error) error {
+	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		return fmt.Errorf("NVUE configuration with a YAML syntax error near line %d", f.block.Line+line-1)
+	}
+	return errors.New("NVUE configuration that is not valid YAML: look for a value that needs quotes")
+}
+
+// walk visits each leaf. It reports false when the file is past a limit.
+func (f *yamlFile) walk(n *yaml.Node, words []string, line, depth int) bool {
+	if f.visited++; f.visited > maxYAMLNodes || depth > maxYAMLDepth {
+		return false
+	}
+	switch {
+	case n.Kind == yaml.AliasNode:
+		return f.walk(n.Alias, words, line, depth+1)
+	case n.Kind == yaml.ScalarNode && n.Tag != "!!null":
+		f.leaf(append(words, n.Value), line)
+	case len(n.Content) == 0:
+		f.leaf(words, line)
+	case n.Kind != yaml.MappingNode:
+		return !slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return !f.walk(item, words, item.Line, depth+1) })
+	default:
+		for pair := range slices.Chunk(n.Content, 2) {
+			below := words
+			if pair[0].Tag != "!!merge" {
+				below = append(below, pair[0].Value)
+			}
+			if !f.walk(pair[1], below, pair[0].Line, depth+1) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (f *yamlFile) leaf(words []string, line int) {
+	if len(words) < 2 {
+		return
+	}
+	at := f.block.Source(f.block.Line+line-1, "")
+	switch {
+	case words[0] == "set" || words[0] == "unset":
+		f.statements = append(f.statements, statement{words: slices.Clone(words[1:]), unset: words[0] == "unset", at: at})
+	case words[0] != "header":
+		// Wrong indentation has put a setting outside every item.
+		f.statements = append(f.statements, statement{words: slices.Clone(words), at: at})
+	case words[1] == "version" && len(words) == 3:
+		f.version = fabric.Known(strings.TrimPrefix(words[2], "Cumulus Linux "), at)
+	case words[1] == "model" && len(words) == 3:
+		f.model = fabric.Known(words[2], at)
+	}
+}
