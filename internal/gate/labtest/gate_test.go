@@ -25,7 +25,7 @@ func TestLabGate(t *testing.T) {
 		"promotion and demotion": promotionAndDemotion, "observing": observing, "flapping": flapping,
 		"dead agent": deadAgent, "freeze and pacing": freezeAndPacing, "overrides": overrides,
 		"leader failover": leaderFailover, "longhorn-manager": longhornManager, "bad leases": badLeases,
-		"rights": rights, "promotion policy": promotionPolicy,
+		"rights": rights, "promotion policy": promotionPolicy, "with switches": withSwitches, "clean path": cleanPath,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { scenario(t, l) }) })
 	}
@@ -240,13 +240,17 @@ func longhornManager(t *testing.T, l lab) {
 	s.expectHistory(early.node, "rdma tcp")
 	s.expectHistory(late.node, "tcp")
 	shared.say(passing) // the manager's tcp is not a person's
+	early.say(passing)  // or the demotion below would be frozen
 	s.await(shared.node, "rdma True")
+	s.await(early.node, "rdma True")
 
 	// A demotion leaves an attached volume alone.
 	l.InstallLonghorn(t)
 	l.Apply(t, "{apiVersion: longhorn.io/v1beta2, kind: Volume, metadata: {name: data, namespace: longhorn-system}, "+
 		"spec: {dataEngine: v2, nodeID: "+shared.node+"}}")
-	volume := func() string { return l.Kubectl(t, "get", "volumes.longhorn.io/data", "--namespace=longhorn-system", "-o=yaml") }
+	volume := func() string {
+		return l.Kubectl(t, "get", "volumes.longhorn.io/data", "--namespace=longhorn-system", "-o=yaml")
+	}
 	before := volume()
 	shared.say(vanished)
 	s.await(shared.node, "tcp False")
