@@ -107,6 +107,9 @@ func WalkFS(files fs.FS, visit func(File) error) error {
 type walker struct {
 	visit func(File) error
 	files int
+	// members totals the compressed files inside archives, so that many small
+	// bombs count as one large one.
+	members expansion
 }
 
 func (w *walker) count(where string) error {
@@ -185,24 +188,31 @@ func (w *walker) failed(file File, err error) error {
 }
 
 func (w *walker) stream(file File, content io.Reader, depth int) error {
-	packed := &countingReader{source: content}
+	own := &expansion{}
+	packed := &countingReader{source: content, count: &own.packed}
 	body, head, err := peek(packed)
 	if err != nil {
 		return w.failed(file, err)
 	}
 	if unpack := decompressor(head); unpack != nil {
+		if depth > 0 {
+			body = &countingReader{source: body, count: &w.members.packed}
+		}
 		unpacked, err := unpack(body)
 		if err != nil {
 			return w.failed(file, err)
 		}
 		defer unpacked.Close()
 		file.size = 0
-		if body, head, err = peek(unpacked); err != nil {
+		if body = unpacked; depth > 0 {
+			body = &archiveGuard{unpacked, &w.members}
+		}
+		if body, head, err = peek(body); err != nil {
 			return w.failed(file, err)
 		}
 	}
 	if len(head) > 262 && string(head[257:262]) == "ustar" {
-		return w.archive(file, &archiveGuard{source: body, packed: packed}, depth+1)
+		return w.archive(file, &archiveGuard{body, own}, depth+1)
 	}
 	file.Head, file.Body = head, body
 	return w.visit(file)
@@ -269,36 +279,4 @@ func decompressor(head []byte) func(io.Reader) (io.ReadCloser, error) {
 		}
 	}
 	return nil
-}
-
-type countingReader struct {
-	source io.Reader
-	count  int64
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.source.Read(p)
-	c.count += int64(n)
-	return n, err
-}
-
-var errArchiveSize = fmt.Errorf("%w of %d GiB for an unpacked archive", ErrLimit, MaxArchive>>30)
-
-// archiveGuard fails once an archive unpacks to too much.
-type archiveGuard struct {
-	source io.Reader
-	packed *countingReader
-	count  int64
-}
-
-func (g *archiveGuard) Read(p []byte) (int, error) {
-	switch {
-	case g.count > MaxArchive:
-		return 0, errArchiveSize
-	case g.count > MaxText && g.count/maxExpansion > g.packed.count:
-		return 0, fmt.Errorf("%w of %d times its own size for an unpacked archive", ErrLimit, maxExpansion)
-	}
-	n, err := g.source.Read(p)
-	g.count += int64(n)
-	return n, err
 }

@@ -47,7 +47,7 @@ func (c *Cabling) add(places layout, row []string, source fabric.Source) {
 	entry.ends[0].device, entry.ends[0].port = cell(nearDevice), cell(nearPort)
 	entry.ends[1].device, entry.ends[1].port = cell(farDevice), cell(farPort)
 	cells := []string{cell(nearDevice), cell(nearPort), cell(farDevice), cell(farPort)}
-	if strings.Join(cells, "") == "" {
+	if strings.Trim(strings.Join(cells, ""), "-:=") == "" { // an empty row, or a ruled line
 		return
 	}
 	if slices.Contains(cells, "") {

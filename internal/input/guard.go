@@ -1,0 +1,40 @@
+package input
+
+import (
+	"fmt"
+	"io"
+)
+
+// expansion counts the bytes that went into a decompressor, and that came out.
+type expansion struct{ packed, unpacked int64 }
+
+type countingReader struct {
+	source io.Reader
+	count  *int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.source.Read(p)
+	*c.count += int64(n)
+	return n, err
+}
+
+var errArchiveSize = fmt.Errorf("%w of %d GiB for an unpacked archive", ErrLimit, MaxArchive>>30)
+
+// archiveGuard fails once an archive unpacks to too much.
+type archiveGuard struct {
+	source io.Reader
+	*expansion
+}
+
+func (g *archiveGuard) Read(p []byte) (int, error) {
+	switch {
+	case g.unpacked > MaxArchive:
+		return 0, errArchiveSize
+	case g.unpacked > MaxText && g.unpacked/maxExpansion > g.packed:
+		return 0, fmt.Errorf("%w of %d times its own size for an unpacked archive", ErrLimit, maxExpansion)
+	}
+	n, err := g.source.Read(p)
+	g.unpacked += int64(n)
+	return n, err
+}
