@@ -47,7 +47,7 @@ func (f *agentFlags) run(cmd *cobra.Command) error {
 	if f.node == "" {
 		return errors.New("give --node NAME, the name of this host's Node")
 	}
-	exporting, err := f.exporter.options(cmd)
+	exporting, err := f.exporter.options(cmd, serverWarmUp)
 	if err != nil {
 		return err
 	}

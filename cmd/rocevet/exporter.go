@@ -21,9 +21,13 @@ import (
 
 func init() { register(newExporterCommand) }
 
+// serverWarmUp is how long a server takes over its first judgement of this host.
+const serverWarmUp = time.Second
+
 // exporterFlags are shared by exporter and agent.
 type exporterFlags struct {
 	profile           profileFlag
+	host              hostFlags
 	inputs            []string
 	listen, webConfig string
 	interval          time.Duration
@@ -33,7 +37,9 @@ type exporterFlags struct {
 
 func (f *exporterFlags) addTo(cmd *cobra.Command) {
 	f.profile.addTo(cmd)
+	f.host.addTo(cmd, 0)
 	flags := cmd.Flags()
+	flags.Lookup("window").Usage = "the span over which this host's traffic is judged (default six intervals)"
 	flags.StringArrayVar(&f.inputs, "input", nil, "judge the files at `PATH`, re-read each interval, in place of this host; may be repeated")
 	flags.StringVar(&f.listen, "listen", ":14791", "serve /metrics and the status page on `ADDR:PORT`")
 	flags.StringVar(&f.webConfig, "web-config", "", "take TLS and authentication from exporter-toolkit's `FILE`")
@@ -55,7 +61,11 @@ and serves the result on /metrics, with a status page on /. SIGHUP reloads the p
   rocevet exporter --textfile /var/lib/prometheus/node-exporter/roce.prom`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := f.options(cmd)
+			warmUp := serverWarmUp
+			if textfile.file != "" {
+				warmUp = f.interval
+			}
+			options, err := f.options(cmd, warmUp)
 			if err != nil {
 				return err
 			}
@@ -70,7 +80,7 @@ and serves the result on /metrics, with a status page on /. SIGHUP reloads the p
 	return cmd
 }
 
-func (f *exporterFlags) options(cmd *cobra.Command) (exporter.Options, error) {
+func (f *exporterFlags) options(cmd *cobra.Command, warmUp time.Duration) (exporter.Options, error) {
 	options := exporter.Options{
 		Interval: f.interval, LoadProfile: f.profile.load, VerdictsOnly: f.verdictsOnly, Release: version(),
 		Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
@@ -78,15 +88,27 @@ func (f *exporterFlags) options(cmd *cobra.Command) (exporter.Options, error) {
 	if f.logJSON {
 		options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 	}
+	var err error
+	options.Source, err = f.source(warmUp)
+	return options, err
+}
+
+func (f *exporterFlags) source(warmUp time.Duration) (exporter.Source, error) {
 	switch {
+	case len(f.inputs) == 0:
+		options, err := f.host.options(nil)
+		if err != nil {
+			return nil, err
+		}
+		return exporter.Host(exporter.HostOptions{Live: options, Interval: f.interval, WarmUp: min(warmUp, f.interval), Exclude: excludedBy})
 	case slices.Contains(f.inputs, "-"):
-		return options, errors.New("--input is read again each interval, so it cannot be standard input")
-	case len(f.inputs) > 0:
-		options.Source = exporter.Files(func() (*fabric.Fabric, error) { return collectors.Read(f.inputs, collectors.Options{}) })
-	default:
-		return options, errors.New("give --input")
+		return nil, errors.New("--input is read again each interval, so it cannot be standard input")
+	case f.host.sysfs != "" || f.host.readToS:
+		return nil, errors.New("--sysfs and --read-tos are for this host, which --input replaces")
 	}
-	return options, nil
+	return exporter.Files(func() (*fabric.Fabric, error) {
+		return collectors.Read(f.inputs, collectors.Options{Hypervisor: f.host.hypervisor})
+	}), nil
 }
 
 // serve runs an exporter, and the tasks beside it, until a signal or a failure.

@@ -179,9 +179,9 @@ func (e *Exporter) logChanges(before, j *Judgement) {
 		at := slices.IndexFunc(before.Reads, read.sameCollector)
 		switch failed := at >= 0 && before.Reads[at].Err != nil; {
 		case read.Err != nil && !failed:
-			e.options.Log.Error("cannot read", "collector", read.Collector, "error", read.Err)
+			e.options.Log.Error("cannot read", "collector", read.Collector, "device", read.Device, "error", read.Err)
 		case read.Err == nil && failed:
-			e.options.Log.Info("can read again", "collector", read.Collector)
+			e.options.Log.Info("can read again", "collector", read.Collector, "device", read.Device)
 		}
 	}
 	if because := j.decisiveRules(); before.At.IsZero() || j.Verdict() != before.Verdict() || because != before.decisiveRules() {

@@ -52,7 +52,7 @@ func (e *Exporter) Gather() ([]*dto.MetricFamily, error) {
 		f.addProfile(profile, profile.Digest())
 	}
 	for _, read := range j.Reads {
-		about := labels{}.with("collector", read.Collector)
+		about := labels{}.with("collector", read.Collector).withKnown("device", read.Device)
 		f.add(readSuccess, about, oneIf(read.Err == nil && !stale))
 		f.add(readDuration, about, read.Duration.Seconds())
 		if !read.At.IsZero() {

@@ -22,13 +22,16 @@ type Sample struct {
 // Read is how one collector fared.
 type Read struct {
 	Collector string
+	Device    string // empty for a collector of the whole host
 	Err       error
 	Duration  time.Duration
 	// At is when its data was read. It is zero if there is none.
 	At time.Time
 }
 
-func (r Read) sameCollector(other Read) bool { return r.Collector == other.Collector }
+func (r Read) sameCollector(other Read) bool {
+	return r.Collector == other.Collector && r.Device == other.Device
+}
 
 // Files returns a source that reads saved input afresh each time.
 func Files(read func() (*fabric.Fabric, error)) Source {
