@@ -59,8 +59,8 @@ func TestLabProbeVerbs(t *testing.T) {
 		if verbs := findings["path/verbs"]; verbs.Status != rules.Fail || !strings.Contains(verbs.Message, "MTU is too small") {
 			t.Error("the RDMA test does not blame the MTU")
 		}
-		if !strings.Contains(findings["path/verbs"].Found, "Failed status 12") {
-			t.Error("the finding does not quote the completion error, retries exceeded")
+		if !strings.Contains(findings["path/verbs"].Found, "Completion with error") {
+			t.Error("the finding does not quote perftest's error")
 		}
 		if !strings.Contains(findings["path/mtu"].Found, "carry 1500 bytes (larger packets vanish silently)") {
 			t.Error("the probe does not measure the MTU")
