@@ -2,13 +2,17 @@ GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(CURDIR)/.cache/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build test vet lint test-lab lab-deps bench
+.PHONY: build test generate vet lint test-lab lab-deps bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o rocevet ./cmd/rocevet
 
 test:
 	go test ./...
+
+# Rewrites the references under docs/ and the listing of the exported API.
+generate:
+	UPDATE_GOLDEN=1 go test -count 1 ./internal/repository
 
 vet:
 	go build ./...
