@@ -1,7 +1,9 @@
 package collectors
 
 import (
+	"github.com/rocevet/rocevet/collectors/internal/cliconfig"
 	"github.com/rocevet/rocevet/collectors/internal/cumulus"
+	"github.com/rocevet/rocevet/collectors/internal/eos"
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
 	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/host"
@@ -14,6 +16,7 @@ import (
 func newReaders() []input.Reader {
 	return []input.Reader{
 		// Switches.
+		cliconfig.NewReader(eos.System()),
 		sonic.NewReader(),
 		cumulus.NewReader(),
 

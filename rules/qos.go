@@ -104,6 +104,8 @@ func trustMode(p port) outcome {
 func (p port) classOf(dscp fabric.DSCP, priority fabric.Priority) fabric.Fact[fabric.ClassID] {
 	qos := &p.Port.QoS
 	switch {
+	case qos.Overruled != fabric.Gap{}:
+		return fabric.Unknown[fabric.ClassID](qos.Overruled)
 	case p.profile.Trust != profiles.TrustPCP:
 		return qos.DSCP.Class(uint8(dscp))
 	case qos.PCP == nil && p.Device.Kind == fabric.Host:

@@ -124,6 +124,7 @@ func (m *merger) port(into, other *Port) {
 func (m *merger) qos(into, other *QoS) {
 	into.Configured = into.Configured || other.Configured
 	into.Policies = cmp.Or(into.Policies, other.Policies)
+	into.Overruled = cmp.Or(into.Overruled, other.Overruled)
 	mergeFact(m, "the trust mode", &into.Trust, other.Trust)
 	mergeFact(m, "PFC", &into.PFC, other.PFC)
 	mergeFact(m, "PFC negotiation", &into.PFCNegotiated, other.PFCNegotiated)

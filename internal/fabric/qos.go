@@ -11,6 +11,8 @@ type QoS struct {
 	Trust Fact[Trust]
 	DSCP  *Classifier // holds when DSCP is trusted; nil when unknown
 	PCP   *Classifier // holds when PCP is trusted; nil when unknown
+	// Overruled is set when a policy that no table can express comes before DSCP and PCP.
+	Overruled Gap
 	// Classes may be shared between ports, so readers never change them. A
 	// class below 8 that is not listed has the PFC priority of its own number.
 	Classes map[ClassID]*Class
