@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/lossless"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -59,6 +60,8 @@ type HostChange struct {
 	Cable       *Change[fabric.Metres] // mlx5's PFC delay, in whole metres
 	ToS         *Change[fabric.ToS]    // the default of RDMA-CM connections
 
+	// Buffer is the receive buffer that RoCE needs. It is not written: Manual tells of it.
+	Buffer *Change[fabric.Bytes]
 	// Unknown names the settings that could not be compared, each with its reason.
 	Unknown []string
 	// Manual names what is wrong and has no command.
@@ -71,9 +74,15 @@ func (c HostChange) Empty() bool {
 		c.GlobalPause == nil && c.PFC == nil && c.Cable == nil && c.ToS == nil
 }
 
-// HostChangeFor compares a host's port with the profile. A setting whose value
-// is unknown is left alone, since it could not be put back.
+// HostChangeFor is HostChangeAt for a port of a host without a name.
 func HostChangeFor(port *fabric.Port, profile *profiles.Profile) HostChange {
+	return HostChangeAt(fabric.Endpoint{Device: &fabric.Device{Kind: fabric.Host}, Port: port}, profile)
+}
+
+// HostChangeAt compares a host's port with the profile. A setting whose value
+// is unknown is left alone, since it could not be put back.
+func HostChangeAt(e fabric.Endpoint, profile *profiles.Profile) HostChange {
+	port := e.Port
 	c := HostChange{Port: port.Name, RDMA: port.RDMA}
 	if port.NIC != nil {
 		c.Driver = port.NIC.Driver
@@ -86,7 +95,7 @@ func HostChangeFor(port *fabric.Port, profile *profiles.Profile) HostChange {
 	}
 	c.compareMarking(&port.QoS, profile)
 	c.comparePause(&port.QoS, profile)
-	c.compareBuffer(port, profile)
+	c.compareBuffer(lossless.ClassAt(e, profile.RoCE.Priority, profile), profile)
 	return c
 }
 
@@ -158,18 +167,23 @@ func (c *HostChange) compareMarking(qos *fabric.QoS, profile *profiles.Profile) 
 		return
 	}
 	c.Trust = change(qos.Trust, fabric.Trust(profile.Trust))
-	var old [fabric.DSCPCount]fabric.Priority
-	for d := range old {
-		old[d] = fabric.NoPriority
-		if priority, ok := qos.PriorityOf(fabric.DSCP(d)).Get(); ok && trust == fabric.TrustDSCP {
-			old[d] = priority
-		}
-	}
+	old := dscpTable(qos)
 	for d, wanted := range wantedTable(old, c.Driver, profile) {
 		if wanted != old[d] {
 			c.DSCP = append(c.DSCP, DSCPChange{fabric.DSCP(d), Change[fabric.Priority]{old[d], wanted}})
 		}
 	}
+}
+
+// dscpTable has NoPriority where the kernel has no entry.
+func dscpTable(qos *fabric.QoS) (table [fabric.DSCPCount]fabric.Priority) {
+	for d := range table {
+		table[d] = fabric.NoPriority
+		if priority, ok := qos.PriorityOf(fabric.DSCP(d)).Get(); ok && qos.Trust.Value() == fabric.TrustDSCP {
+			table[d] = priority
+		}
+	}
+	return table
 }
 
 func wantedTable(old [fabric.DSCPCount]fabric.Priority, driver fabric.Driver, profile *profiles.Profile) [fabric.DSCPCount]fabric.Priority {
@@ -220,25 +234,26 @@ func (c *HostChange) comparePause(qos *fabric.QoS, profile *profiles.Profile) {
 
 // compareBuffer raises an mlx5 port's cable length, from which the driver
 // derives headroom, where the buffer has room for the result.
-func (c *HostChange) compareBuffer(port *fabric.Port, profile *profiles.Profile) {
-	if c.Driver != fabric.Mlx5 || profile.PFC.Mode != profiles.Needed || !port.Cable.Known() {
+func (c *HostChange) compareBuffer(class lossless.Class, profile *profiles.Profile) {
+	if c.Driver != fabric.Mlx5 || profile.PFC.Mode != profiles.Needed || !class.CableSetting.Known() {
 		return
 	}
-	cable := max(port.Cable.Value(), fabric.Metres(math.Ceil(float64(profile.PFC.Cable))))
+	cable := max(class.CableSetting.Value(), fabric.Metres(math.Ceil(float64(class.Cable.Value()))))
 	if cable > physics.Mlx5MaxCable {
 		c.Manual = append(c.Manual, fmt.Sprintf("the driver takes a cable length of at most %v, and the cable is %v", physics.Mlx5MaxCable, cable))
 		return
 	}
-	link := physics.Link{Speed: port.Speed.Value(), Cable: cable, MTU: port.MTU.Value()}
+	link := physics.Link{Speed: class.Speed.Value(), Cable: cable, MTU: class.PortMTU.Value()}
 	for _, mtu := range c.MTU {
 		link.MTU = max(link.MTU, mtu.New)
 	}
-	size, ok := port.QoS.ClassAt(profile.RoCE.Priority).Buffer.Size.Get()
+	size, ok := class.Buffer.Size.Get()
 	if least := link.Mlx5MinimumBuffer(); ok && size < least {
+		c.Buffer = &Change[fabric.Bytes]{size, physics.RoundUp(least, physics.Mlx5Cell)}
 		c.Manual = append(c.Manual, fmt.Sprintf(
 			"the receive buffer of priority %v has %d bytes, and %v over %v needs %d: enlarge it with `dcb buffer set` or `mlnx_qos --buffer_size`, then tune again",
-			profile.RoCE.Priority, size, link.Speed, cable, physics.RoundUp(least, physics.Mlx5Cell)))
+			profile.RoCE.Priority, size, link.Speed, cable, c.Buffer.New))
 		return
 	}
-	c.Cable = change(port.Cable, cable)
+	c.Cable = change(class.CableSetting, cable)
 }

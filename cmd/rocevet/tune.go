@@ -1,0 +1,156 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rocevet/rocevet/internal/atomicfile"
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/tuning"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+func init() { register(newTuneCommand) }
+
+type tuneFlags struct {
+	source  sourceFlags
+	profile profileFlag
+	output  outputFlags
+
+	incast      quantityFlag[int]
+	delay       quantityFlag[time.Duration]
+	hostTool    quantityFlag[tuning.HostTool]
+	whatIf      whatIfFlag
+	device, dir string
+}
+
+func newTuneCommand() *cobra.Command {
+	var f tuneFlags
+	cmd := &cobra.Command{
+		Use:   "tune [INPUT...]",
+		Short: "Derive thresholds, and write the commands that make and undo the change",
+		Long: `Plan what must change for the inputs, or this host, to meet the profile. Nothing is changed.
+
+Headroom, Kmin, Kmax and Pmax are chosen so that marking comes before pause, DCQCN is predicted to be
+stable from two flows up to the incast, and everything fits the buffer. Values that do so are kept.
+
+Exit codes: 0 a plan was made, even an empty one; 1 nothing fits; 3 there was no port to tune.`,
+		Example: `  rocevet tune hosts/ switches/
+  rocevet tune --incast 64 --dir plan/ hosts/ switches/
+  rocevet tune --what-if speed=400G,cable=40m leaf1.json`,
+		RunE: f.run,
+	}
+	f.source.addTo(cmd)
+	f.profile.addTo(cmd)
+	f.output.addTo(cmd, "text", "json")
+	f.incast.addTo(cmd, "incast", between(parseWhole, 2, maxFlows), "the most `FLOWS` that converge on one port (default the profile's, or 16)")
+	f.delay.addTo(cmd, "delay", between(parseTimeSpan, time.Microsecond, 100*time.Millisecond), "the `TIME` from a mark to the sender's reaction (default 10us)")
+	f.hostTool.addTo(cmd, "host-tool", oneOf[tuning.HostTool]("dcb", "mlnx_qos"), "the `PROGRAM` for mlx5 ports: dcb or mlnx_qos (default mlnx_qos where the host has it)")
+	cmd.Flags().Var(&f.whatIf, "what-if", "show what another link would make wrong: `KEY=VALUE` for speed, cable and mtu")
+	cmd.Flags().StringVar(&f.device, "device", "", "plan only for the devices of this `NAME`, with * and ?")
+	cmd.Flags().StringVar(&f.dir, "dir", "", "save the commands, rollbacks and units as files in `DIR`")
+	return cmd
+}
+
+func (f *tuneFlags) run(cmd *cobra.Command, inputs []string) error {
+	if f.dir != "" && f.whatIf != (whatIfFlag{}) {
+		return errors.New("--dir does not go with --what-if, which writes no commands")
+	}
+	profile, err := f.profile.load()
+	if err != nil {
+		return err
+	}
+	model, err := f.source.read(cmd, inputs, profile)
+	if err != nil {
+		return err
+	}
+	unwanted := func(name string) bool { return f.device != "" && !profiles.Pattern(f.device).Match(name) }
+	if f.device != "" && !slices.ContainsFunc(model.Devices, func(d *fabric.Device) bool { return !unwanted(d.Name) }) {
+		return fmt.Errorf("--device: no device of the inputs matches %q", f.device)
+	}
+	plan := tuning.Tune(model, profile, tuning.Options{
+		Flows: f.incast.Value(), Delay: f.delay.Value(), WhatIf: tuning.WhatIf(f.whatIf), HostTool: f.hostTool.Value(),
+	})
+	plan.Devices = slices.DeleteFunc(plan.Devices, func(d tuning.DevicePlan) bool { return unwanted(d.Name) })
+	if f.dir != "" {
+		if err := savePlan(plan, f.dir); err != nil {
+			return fmt.Errorf("--dir: %w", err)
+		}
+	}
+	err = f.output.write(cmd, func(w io.Writer) error {
+		if f.output.chosen() == "json" {
+			return writeJSON(w, plan)
+		}
+		return plan.WriteText(w, f.dir == "")
+	})
+	switch {
+	case err != nil:
+		return err
+	case len(plan.Devices) == 0:
+		return exitIncomplete
+	case !plan.Fits():
+		return exitNotReady
+	}
+	return nil
+}
+
+// savePlan replaces no file that differs: it may be the only way back from an earlier change.
+func savePlan(plan tuning.Plan, dir string) error {
+	var files []tuning.File
+	for _, d := range plan.Devices {
+		files = append(files, d.Files...)
+	}
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name)
+		if old, err := os.ReadFile(path); err == nil && string(old) != file.Text {
+			return fmt.Errorf("%s holds another plan, whose rollback would be lost: name another folder", path)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	for _, file := range files {
+		err := atomicfile.Write(filepath.Join(dir, file.Name), 0o666, func(w io.Writer) error {
+			_, err := io.WriteString(w, file.Text)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// whatIfFlag takes pairs with commas between them, and may be repeated.
+type whatIfFlag tuning.WhatIf
+
+func (f *whatIfFlag) Type() string   { return "pairs" }
+func (f *whatIfFlag) String() string { return tuning.WhatIf(*f).String() }
+
+func (f *whatIfFlag) Set(text string) (err error) {
+	for pair := range strings.SplitSeq(text, ",") {
+		key, value, _ := strings.Cut(pair, "=")
+		switch key = strings.ToLower(strings.TrimSpace(key)); key {
+		case "speed":
+			f.Speed, err = fabric.ParseSpeed(value)
+		case "cable":
+			f.Cable, err = between(fabric.ParseMetres, 0.01, 1e6)(value)
+		case "mtu":
+			f.MTU, err = parseIPMTU(value)
+		default:
+			return errors.New("write speed=100G, cable=40m or mtu=9000")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package tuning
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// hostPortPlan is a HostChange with the settings that only a script makes.
+type hostPortPlan struct {
+	HostChange
+	vendorTools bool
+	watchdog    bool
+	// ecnPoints are mlx5's sides of DCQCN that are off for the RoCE priority.
+	ecnPoints []string
+	priority  fabric.Priority
+}
+
+var hostDialect = dialect{extension: ".sh", language: "sh", start: "#!/bin/sh\nset -e\n", use: "Run `sudo sh FILE`."}
+
+func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
+	var commands script
+	var units []File
+	stem := t.fileStem(plan.Name)
+	for _, e := range ports {
+		h := t.hostPortPlan(plan, e)
+		steps := h.steps()
+		safe := h.namesAreSafe()
+		for _, difference := range h.differences(e.Port, t.profile) {
+			difference.Scripted = safe && difference.Setting != SettingBuffer
+			plan.addChange(e.Port.Name, difference)
+		}
+		if len(steps) == 0 {
+			continue
+		}
+		if !safe {
+			plan.remark(Manual, e.Port.Name, "no commands are written, since a name is not one that Linux gives a device")
+			continue
+		}
+		for _, s := range steps {
+			commands.add(nil, s.apply, s.undo)
+		}
+		units = append(units, h.settled(e.Port, t.profile).unit(stem))
+		if h.PFC != nil && h.Driver == fabric.Mlx5 {
+			plan.remark(Caution, e.Port.Name, "changing PFC takes an mlx5 link down and up, which can break its RDMA connections")
+		}
+		if len(h.MTU) > 0 {
+			plan.remark(Caution, e.Port.Name, "raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
+		}
+	}
+	plan.Files = append(commands.files(stem, hostDialect), units...)
+}
+
+func (t *tuner) hostPortPlan(plan *DevicePlan, e fabric.Endpoint) hostPortPlan {
+	port := e.Port
+	h := hostPortPlan{HostChange: HostChangeAt(e, t.profile), priority: t.profile.RoCE.Priority}
+	h.vendorTools = h.Driver == fabric.Mlx5 && (t.options.HostTool == MlnxQoS || (t.options.HostTool == "" && port.NIC.VendorTools))
+	h.leaveAccepted(func(rule string) bool { return t.accepted(e, rule) })
+	for _, text := range h.Unknown {
+		plan.remark(NotKnown, port.Name, text)
+	}
+	for _, text := range h.Manual {
+		plan.remark(Manual, port.Name, text)
+	}
+	h.watchdog = isFault(t.finding(e, "pfc/watchdog"))
+	manual := []string{"qos/dcbx"}
+	if h.Driver != fabric.Mlx5 || port.RDMA == nil {
+		manual = append(manual, "ecn/enabled")
+	} else if isFault(t.finding(e, "ecn/enabled")) {
+		for _, point := range ecnPoints(port, h.priority) {
+			if point.on.Known() && !point.on.Value() {
+				h.ecnPoints = append(h.ecnPoints, point.name)
+			}
+		}
+	}
+	if port.RDMA != nil && port.RDMA.Congestion.CNPDSCP.Known() && port.RDMA.Congestion.CNPDSCP.Value() != t.profile.CNP.DSCP {
+		manual = append(manual, "qos/cnp-map")
+	}
+	for _, rule := range manual {
+		if f := t.finding(e, rule); isFault(f) {
+			plan.remark(Manual, port.Name, fmt.Sprintf("%s: %s", f.Message, f.Fix))
+		}
+	}
+	return h
+}
+
+type ecnPoint struct {
+	name string
+	on   fabric.Fact[bool]
+}
+
+func ecnPoints(port *fabric.Port, priority fabric.Priority) []ecnPoint {
+	congestion := &port.RDMA.Congestion
+	return []ecnPoint{{"roce_np", congestion.Notify[priority]}, {"roce_rp", congestion.React[priority]}}
+}
+
+// leaveAccepted drops the changes for rules that the profile waives or turns off.
+func (c *HostChange) leaveAccepted(accepted func(rule string) bool) {
+	if accepted("net/mtu") {
+		c.MTU = nil
+	}
+	if accepted("qos/trust") || accepted("qos/dscp-map") {
+		c.Trust, c.DSCP = nil, nil
+	}
+	if accepted("pfc/global-pause") {
+		c.GlobalPause = nil
+	}
+	if accepted("pfc/priorities") {
+		c.PFC = nil
+	}
+	if accepted("pfc/headroom") {
+		c.Cable, c.Buffer = nil, nil
+	}
+	if accepted("roce/tos") {
+		c.ToS = nil
+	}
+}
+
+func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) (list []Difference) {
+	add := func(setting Setting, of, before, after, why string) {
+		list = append(list, Difference{Setting: setting, Of: of, Before: before, After: after, Why: why})
+	}
+	for _, c := range h.MTU {
+		of := c.Netdev
+		if of == h.Port {
+			of = ""
+		}
+		add(SettingMTU, of, fmt.Sprint(c.Old), fmt.Sprint(c.New), fmt.Sprintf("RoCE MTU %d needs %d", profile.RoCE.MTU, profile.RoCE.MTU+port.RDMA.MTUOverhead()))
+	}
+	if c := h.Trust; c != nil {
+		add(SettingTrust, "", string(c.Old), string(c.New), strings.ToUpper(string(c.New))+" is not trusted")
+	}
+	for _, c := range h.DSCP {
+		setting, traffic := SettingRoCEMap, "RoCE"
+		if c.DSCP != profile.RoCE.DSCP {
+			setting, traffic = SettingCNPMap, "CNP"
+		}
+		if c.New != fabric.NoPriority && (c.DSCP == profile.RoCE.DSCP || (c.DSCP == profile.CNP.DSCP && profile.ECN.Mode == profiles.Needed)) {
+			add(setting, fmt.Sprint("DSCP ", c.DSCP), "priority "+c.Old.String(), "priority "+c.New.String(), "it carries "+traffic+" traffic")
+		}
+	}
+	if c := h.GlobalPause; c != nil {
+		add(SettingGlobalPause, "", describePause(c.Old), describePause(c.New), "802.3x pause stops every priority")
+	}
+	if c := h.PFC; c != nil {
+		add(SettingPFC, "", c.Old.String(), c.New.String(), "the profile makes "+profile.Lossless().String()+" lossless")
+	}
+	if c := h.Cable; c != nil {
+		add(SettingCable, "", c.Old.String(), c.New.String(), "the driver sizes headroom from it")
+	}
+	if c := h.Buffer; c != nil {
+		add(SettingBuffer, "priority "+h.priority.String(), fmt.Sprint(c.Old), fmt.Sprint(c.New), "the driver's minimum at this speed, cable and MTU")
+	}
+	if c := h.ToS; c != nil {
+		add(SettingToS, "", fmt.Sprint(c.Old), fmt.Sprint(c.New), fmt.Sprintf("RDMA-CM connections must carry DSCP %d", profile.RoCE.DSCP))
+	}
+	if h.watchdog {
+		add(SettingWatchdog, "", "off", "on", "a stalled NIC must stop sending pause")
+	}
+	for _, point := range h.ecnPoints {
+		add(SettingECN, point, "off", "on", "DCQCN needs it")
+	}
+	return list
+}
+
+// settled returns every known setting of the port as it is after the change.
+// A reboot loses those that are right today as well, and a later plan's unit
+// replaces this one's, so a unit holds them all.
+func (h hostPortPlan) settled(port *fabric.Port, profile *profiles.Profile) hostPortPlan {
+	all, qos := h, &port.QoS
+	if port.NIC != nil && port.NIC.Virtual {
+		qos = &fabric.QoS{}
+	}
+	if len(h.MTU) == 0 && port.MTU.Known() && (port.RDMA == nil || port.RDMA.Bond == nil) {
+		all.MTU = []MTUChange{{h.Port, *keep(nil, port.MTU)}}
+	}
+	all.Trust, all.DSCP = nil, nil
+	if trust := keep(h.Trust, qos.Trust); trust != nil && trust.New == fabric.TrustDSCP {
+		all.Trust = &Change[fabric.Trust]{fabric.TrustPCP, fabric.TrustDSCP}
+		table := dscpTable(qos)
+		for _, c := range h.DSCP {
+			table[c.DSCP] = c.New
+		}
+		for d, priority := range table {
+			if priority != fabric.NoPriority {
+				all.DSCP = append(all.DSCP, DSCPChange{fabric.DSCP(d), Change[fabric.Priority]{fabric.NoPriority, priority}})
+			}
+		}
+	}
+	if profile.PFC.Mode != profiles.Ignored {
+		all.GlobalPause, all.PFC = keep(h.GlobalPause, qos.GlobalPause), keep(h.PFC, qos.PFC)
+		all.watchdog = h.watchdog || qos.Watchdog.Value().Enabled
+	}
+	if h.Driver == fabric.Mlx5 && qos.PFC.Known() {
+		all.Cable = keep(h.Cable, port.Cable)
+	}
+	if port.RDMA != nil && (h.ToS != nil || port.RDMA.DefaultToS.Value() != 0) {
+		all.ToS = keep(h.ToS, port.RDMA.DefaultToS)
+	}
+	return all
+}
+
+// keep returns the planned change, or else one that writes a known value again.
+func keep[T comparable](planned *Change[T], now fabric.Fact[T]) *Change[T] {
+	if planned != nil || !now.Known() {
+		return planned
+	}
+	return &Change[T]{now.Value(), now.Value()}
+}

@@ -1,0 +1,246 @@
+package tuning
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/physics"
+	"github.com/rocevet/rocevet/profiles"
+	"github.com/rocevet/rocevet/rules"
+)
+
+// portChange is what must change on one switch port, in no vendor's terms.
+// A nil or empty field stays as it is.
+type portChange struct {
+	fabric.Endpoint
+
+	mtu, classMTU *Change[fabric.Bytes]
+	trust         *Change[fabric.Trust]
+	maps          []mapChange
+	globalPause   *Change[fabric.Pause]
+	pfc           *Change[fabric.PrioritySet]
+	forcePFC      bool // PFC is left to negotiation now
+	watchdog      bool // none guards RoCE now
+
+	cable   *Change[fabric.Metres]
+	buffers []*bufferChange
+	curve   *physics.Curve
+
+	differences []Difference
+	sizing      ClassSizing
+}
+
+// mapChange sends one DSCP, or one PCP if the profile trusts that, to a priority.
+type mapChange struct {
+	setting  Setting
+	code     uint8
+	pcp      bool
+	priority fabric.Priority
+	lossless bool
+	// old is the code's class now, and class the one that has the priority.
+	old   fabric.Fact[fabric.ClassID]
+	class fabric.ClassID
+}
+
+func (c *portChange) differs(setting Setting, of, before, after, why string) {
+	c.differences = append(c.differences, Difference{Setting: setting, Of: of, Before: before, After: after, Why: why})
+}
+
+// scripted records that a writer has commands for the settings.
+func (c *portChange) scripted(settings ...Setting) {
+	for _, setting := range settings {
+		for i := range c.differences {
+			if c.differences[i].Setting == setting {
+				c.differences[i].Scripted = true
+			}
+		}
+	}
+}
+
+// lossless returns the priorities that have PFC after the change.
+func (c *portChange) lossless() fabric.PrioritySet {
+	if c.pfc != nil {
+		return c.pfc.New
+	}
+	return c.Port.QoS.PFC.Value()
+}
+
+// switchPlan is a switch's changes on their way to a writer.
+type switchPlan struct {
+	*DevicePlan
+	device  *fabric.Device
+	profile *profiles.Profile
+	ports   []*portChange
+	stem    string // of its files' names
+}
+
+// switchWriters turn the changes that they can into files, and mark them as scripted.
+var switchWriters = map[fabric.OS]func(switchPlan) []File{
+	fabric.SONiC: writeSONiC,
+}
+
+func (t *tuner) planSwitch(plan *DevicePlan, ports []fabric.Endpoint) {
+	s := switchPlan{DevicePlan: plan, device: ports[0].Device, profile: t.profile, stem: t.fileStem(plan.Name)}
+	for _, e := range ports {
+		c := &portChange{Endpoint: e}
+		t.compareMTU(s, c)
+		t.compareMarking(s, c)
+		t.comparePause(s, c)
+		s.ports = append(s.ports, c)
+	}
+	t.deriveThresholds(s)
+	if write := switchWriters[s.device.OS]; write != nil {
+		plan.Files = write(s)
+	}
+	for _, c := range s.ports {
+		for _, difference := range c.differences {
+			plan.addChange(c.Port.Name, difference)
+		}
+		if c.sizing.HeadroomNeed > 0 || c.sizing.Before != (Thresholds{}) || c.sizing.After != (Thresholds{}) {
+			plan.addClass(c.Port.Name, c.sizing)
+		}
+	}
+}
+
+// fault returns the audit's message if a rule fired on the port, and remarks on an unknown.
+func (t *tuner) fault(plan *DevicePlan, e fabric.Endpoint, rule string) (why string, fired bool) {
+	f := t.finding(e, rule)
+	if f.Status == rules.Unknown {
+		plan.remark(NotKnown, e.Port.Name, rule+": "+f.Message)
+	}
+	return f.Message, isFault(f)
+}
+
+func (t *tuner) compareMTU(s switchPlan, c *portChange) {
+	t.fault(s.DevicePlan, c.Endpoint, "net/mtu")
+	if t.accepted(c.Endpoint, "net/mtu") {
+		return
+	}
+	roceMTU, peer := t.profile.RoCE.MTU, t.peers[c.Port]
+	overhead := fabric.RoCEOverhead
+	if peer.Port != nil && peer.Device.Kind == fabric.Host && isFault(t.finding(peer, "fabric/mtu")) {
+		roceMTU = max(roceMTU, fabric.RoCEMTU(peer.Port.MTU.Value(), peer.Port.RDMA.MTUOverhead()))
+	}
+	why := fmt.Sprintf("RoCE MTU %d needs %d", roceMTU, roceMTU+overhead)
+	if mtu, known := c.Port.MTU.Get(); known && mtu < roceMTU+overhead {
+		target := cmp.Or(usualMTU(s.device, peer, roceMTU+overhead), fabric.EthernetMTUFor(roceMTU))
+		c.mtu = &Change[fabric.Bytes]{mtu, target}
+		c.differs(SettingMTU, "", fmt.Sprint(mtu), fmt.Sprint(target), why)
+	}
+	if mtu, known := c.Port.QoS.ClassAt(t.profile.RoCE.Priority).MTU.Get(); known && mtu < roceMTU+overhead {
+		c.classMTU = &Change[fabric.Bytes]{mtu, fabric.EthernetMTUFor(roceMTU)}
+		c.differs(SettingClassMTU, "", fmt.Sprint(mtu), fmt.Sprint(c.classMTU.New), why)
+	}
+}
+
+// usualMTU returns an MTU in use that is large enough, or zero: that of the switch
+// at the other end, since routing protocols want the two equal, or else this switch's commonest.
+func usualMTU(d *fabric.Device, peer fabric.Endpoint, least fabric.Bytes) fabric.Bytes {
+	if peer.Port != nil && peer.Device.Kind == fabric.Switch && peer.Port.MTU.Value() >= least {
+		return peer.Port.MTU.Value()
+	}
+	var usable []fabric.Bytes
+	for _, p := range d.Ports {
+		if p.MTU.Value() >= least {
+			usable = append(usable, p.MTU.Value())
+		}
+	}
+	return commonest(usable)
+}
+
+// commonest returns the value that first reaches the highest count, or zero.
+func commonest[T comparable](values []T) (best T) {
+	counts := map[T]int{}
+	most := 0
+	for _, value := range values {
+		if counts[value]++; counts[value] > most {
+			best, most = value, counts[value]
+		}
+	}
+	return best
+}
+
+func (t *tuner) compareMarking(s switchPlan, c *portChange) {
+	qos, profile := &c.Port.QoS, t.profile
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "qos/trust"); fired {
+		c.trust = change(qos.Trust, fabric.Trust(profile.Trust))
+		c.differs(SettingTrust, "", string(c.trust.Old), string(c.trust.New), why)
+	}
+	t.compareMap(s, c, "qos/dscp-map", profile.RoCE.DSCP,
+		mapChange{setting: SettingRoCEMap, priority: profile.RoCE.Priority, lossless: profile.PFC.Mode == profiles.Needed})
+	if profile.ECN.Mode == profiles.Needed {
+		t.compareMap(s, c, "qos/cnp-map", profile.CNP.DSCP, mapChange{setting: SettingCNPMap, priority: profile.CNP.Priority})
+	}
+}
+
+func (t *tuner) compareMap(s switchPlan, c *portChange, rule string, dscp fabric.DSCP, m mapChange) {
+	qos, marking := &c.Port.QoS, "DSCP"
+	m.code, m.old, m.class = uint8(dscp), qos.DSCP.Class(uint8(dscp)), classWith(qos, m.priority)
+	if t.profile.Trust == profiles.TrustPCP {
+		marking, m.pcp, m.code, m.old = "PCP", true, uint8(m.priority), qos.PCP.Class(uint8(m.priority))
+	}
+	before := "no map"
+	why, fired := t.fault(s.DevicePlan, c.Endpoint, rule)
+	switch {
+	case fired:
+		before = "priority " + qos.PriorityOfClass(m.old).Value().String()
+	case c.trust != nil && !m.old.Known() && m.old.Gap().Reason == fabric.Absent && !t.accepted(c.Endpoint, rule):
+		why = "the marking that becomes trusted needs a map"
+	default:
+		return
+	}
+	c.maps = append(c.maps, m)
+	c.differs(m.setting, fmt.Sprint(marking, " ", m.code), before, "priority "+m.priority.String(), why)
+}
+
+// classWith returns the class that has a priority or, if none does, the one of its number.
+func classWith(qos *fabric.QoS, priority fabric.Priority) fabric.ClassID {
+	found, best := qos.ClassAt(priority), fabric.ClassID(priority)
+	if qos.Classes[best] == found {
+		return best
+	}
+	for id := range fabric.ClassID(maxClasses) {
+		if qos.Classes[id] == found {
+			return id
+		}
+	}
+	return best
+}
+
+const maxClasses = 16
+
+func (t *tuner) comparePause(s switchPlan, c *portChange) {
+	qos := &c.Port.QoS
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/global-pause"); fired {
+		c.globalPause = change(qos.GlobalPause, fabric.Pause{})
+		c.differs(SettingGlobalPause, "", describePause(c.globalPause.Old), describePause(c.globalPause.New), why)
+	}
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/priorities"); fired {
+		if c.pfc = change(qos.PFC, wantedPFC(qos.PFC.Value(), t.profile)); c.pfc != nil {
+			c.differs(SettingPFC, "", c.pfc.Old.String(), c.pfc.New.String(), why)
+		} else if !qos.PFCNegotiated.Value() {
+			s.remark(Manual, c.Port.Name, why)
+		}
+	}
+	if f := t.finding(c.Endpoint, "qos/dcbx"); isFault(f) {
+		c.forcePFC = true
+		c.differs(SettingPFCMode, "", "negotiated", "on", f.Message)
+	}
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/watchdog"); fired {
+		c.watchdog = true
+		c.differs(SettingWatchdog, "", "off", "on", why)
+	}
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func describePause(pause fabric.Pause) string {
+	return strings.Join([]string{"rx", onOff(pause.Receive), "tx", onOff(pause.Transmit)}, " ")
+}

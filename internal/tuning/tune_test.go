@@ -1,0 +1,132 @@
+package tuning
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/physics"
+)
+
+func planOf(t *testing.T, db configDB, keys string, options Options) DevicePlan {
+	t.Helper()
+	return Tune(read(t, db.json()), profileOf(t, keys), options).Devices[0]
+}
+
+func hasRemark(d DevicePlan, kind RemarkKind, text string) bool {
+	return slices.ContainsFunc(d.Remarks, func(r Remark) bool { return r.Kind == kind && strings.Contains(r.Text, text) })
+}
+
+func TestAShortRampSwingsThoughItsEquilibriumIsStable(t *testing.T) {
+	q := curveQuestion{nic: physics.Mlx5DCQCN(nil, 4096), speed: 25e3, flows: 16, delay: 10 * time.Microsecond, runs: &runs{}}
+	curve := physics.Curve{Kmin: 33e3, Kmax: 132e3, Pmax: 0.15}
+	if near := q.outlook(curve); near.Loop != Stable || q.afterBurst(curve, near).Loop != Swings {
+		t.Errorf("near the equilibrium: %v; after a burst: %v", near, q.afterBurst(curve, near))
+	}
+}
+
+// The search samples the numbers of flows and makes one run. This takes them all, and runs for longer.
+func TestChosenCurvesKeepTheQueueOnTheRamp(t *testing.T) {
+	for _, speed := range []fabric.Speed{25e3, 100e3, 400e3} {
+		q := curveQuestion{nic: physics.Mlx5DCQCN(nil, 4096), speed: speed, flows: 16, delay: 10 * time.Microsecond, runs: &runs{}}
+		curve, outlook := q.choose(900e3)
+		if outlook.Loop != Stable || curve.Kmax > 900e3 || curve.Kmin >= curve.Kmax {
+			t.Fatalf("%v: %+v is %v", speed, curve, outlook)
+		}
+		loop := physics.Loop{NIC: q.nic, Curve: curve, Speed: speed, Delay: q.delay}
+		for loop.Flows = 2; loop.Flows <= q.flows; loop.Flows++ {
+			if !loop.Equilibrium().Stable() {
+				t.Errorf("%v: %+v is not stable with %d flows", speed, curve, loop.Flows)
+			}
+		}
+		for _, loop.Flows = range []int{2, q.flows} {
+			if trace := loop.Simulate(2 * burstRun); trace.Low == 0 || trace.High >= curve.Kmax {
+				t.Errorf("%v, %d flows: with %+v the queue ends in %d..%d", speed, loop.Flows, curve, trace.Low, trace.High)
+			}
+		}
+	}
+}
+
+func TestNothingFitsUnderALowPauseThreshold(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	db.entry("PORT", "Ethernet0")["speed"], db.entry("BUFFER_PROFILE", "roce")["static_th"] = "400000", "20000"
+	d := planOf(t, db, "", Options{})
+	if !hasRemark(d, NothingFits, "raise it to 2223000") || d.Classes[0].After.Kmax >= 24608 || d.Classes[0].After.Outlook.Loop == Stable {
+		t.Fatalf("%+v", d)
+	}
+	if second := Tune(read(t, applyPatch(t, db.json(), d.Files[0].Text)), profileOf(t, ""), Options{}); second.Fits() || len(second.Devices[0].Changes) > 0 {
+		t.Errorf("a second plan:\n%s", planText(second))
+	}
+	db.entry("BUFFER_PROFILE", "roce")["static_th"] = fmt.Sprint(2223000 - 4608)
+	if d := planOf(t, db, "", Options{}); hasRemark(d, NothingFits, "") {
+		t.Errorf("with the threshold that it asked for: %+v", d.Remarks)
+	}
+}
+
+func TestHeadroomFitsThePool(t *testing.T) {
+	// 100G over 1000 m needs 168584 bytes; this switch has 208-byte cells.
+	for pool, want := range map[string]fabric.Bytes{"64000000": 417456, "1000000": 168688, "500000": 100000} {
+		db := sonicSwitch(4, 26, 3)
+		db.entry("DEVICE_METADATA", "localhost")["hwsku"], db.entry("BUFFER_POOL", "ingress_lossless_pool")["size"] = "Force10-S6000", pool
+		d := planOf(t, db, "declare: [{cable: 1000m}]", Options{})
+		if got := d.Classes[0].After.Headroom; got != want || hasRemark(d, NothingFits, "headroom must grow") != (want == 100000) {
+			t.Errorf("pool of %s: headroom %d, want %d; %+v", pool, got, want, d.Remarks)
+		}
+	}
+}
+
+func TestUnknownInputsAreNotGuessed(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	delete(db.Tables, "CABLE_LENGTH")
+	buffer := db.entry("BUFFER_PROFILE", "roce")
+	delete(buffer, "static_th")
+	buffer["xoff"], buffer["dynamic_th"] = "10000", "0"
+	db.entry("WRED_PROFILE", "ROCE")["green_drop_probability"] = "1"
+	d := planOf(t, db, "", Options{Flows: 24})
+	if !hasRemark(d, NotKnown, "the cable length") || !hasRemark(d, NotKnown, "the pause threshold") {
+		t.Errorf("%+v", d.Remarks)
+	}
+	if after := d.Classes[0].After; len(d.Changes) != 1 || after.Headroom != 10000 || after.Kmax > 400000 || after.Outlook.Loop != Stable {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestWaivedFaultsStay(t *testing.T) {
+	db := sonicSwitch(2, 26, 3)
+	db.entry("PORT", "Ethernet0")["mtu"], db.entry("PORT", "Ethernet4")["mtu"] = "1500", "1500"
+	d := planOf(t, db, "waivers: [{rule: net/mtu, port: Ethernet0, reason: test, expires: 2999-01-01}]", Options{})
+	if len(d.Changes) != 1 || !slices.Equal(d.Changes[0].Ports, []string{"Ethernet4"}) {
+		t.Errorf("%+v", d.Changes)
+	}
+}
+
+func TestWhatIfTellsNewFaultsFromOld(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	delete(db.Tables, "PFC_WD")
+	model, profile := read(t, db.json()), profileOf(t, "")
+	d := Tune(model, profile, Options{WhatIf: WhatIf{Speed: 800e3, Cable: 100}}).Devices[0]
+	got := map[Setting]bool{}
+	for _, c := range d.Changes {
+		got[c.Setting] = c.WrongToday
+	}
+	if want := "map[cable:false ecn:false headroom:false watchdog:true]"; fmt.Sprint(got) != want || len(d.Files) > 0 {
+		t.Errorf("%v, want %s and no files", got, want)
+	}
+	if today := Tune(model, profile, Options{}).Devices[0]; len(today.Changes) != 1 {
+		t.Errorf("the model or profile was changed: %+v", today.Changes)
+	}
+}
+
+func TestFileStemsAreSafeAndDistinct(t *testing.T) {
+	tuner := tuner{fileStems: map[string]bool{}}
+	var stems []string
+	for _, name := range []string{"../a b", "_./A;b", "", "-rf", "leaf1.example"} {
+		stems = append(stems, tuner.fileStem(name))
+	}
+	if want := []string{"_._a_b", "_._A_b_2", "_", "_rf", "leaf1.example"}; !slices.Equal(stems, want) {
+		t.Errorf("%q, want %q", stems, want)
+	}
+}

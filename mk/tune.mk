@@ -1,0 +1,5 @@
+BENCHES += bench-tune
+
+.PHONY: bench-tune
+bench-tune:
+	go test -run '^$$' -bench Tune -benchtime 10x ./internal/tuning
