@@ -73,12 +73,11 @@ func (p *policy) setMapping(mapping profile) {
 
 func (p *policy) setPFC(pfc profile, roce *node) {
 	var usual fabric.PrioritySet
-	cable := read(pfc.find("cable-length"), asMetres)
+	p.cable = read(pfc.find("cable-length"), asCable)
 	if pfc.isLossless() {
 		usual = fabric.Priorities(roceQueue)
-		cable = switchfile.OrDefault(cable, readOr(roce.find("cable-length"), asMetres, pfc.base, roceCable))
+		p.cable = switchfile.OrDefault(p.cable, readOr(roce.find("cable-length"), asCable, pfc.base, roceCable))
 	}
-	p.cable = fabric.Map(cable, func(metres int) fabric.Metres { return fabric.Metres(metres) })
 	p.pfc = switchfile.OrDefault(readPriorities(pfc.find("switch-priority")), implied(pfc.base, usual))
 	p.pfc = bothWays(p.pfc, read(pfc.find("rx"), asSwitch), read(pfc.find("tx"), asSwitch))
 
@@ -177,10 +176,7 @@ func (p *policy) setCurves(ecn profile, isGlobal bool) {
 		}
 		curve := &p.curves[queue]
 		curve.Enabled = readOr(set.find("ecn"), asSwitch, marks, marks.Value())
-		// With both on, RED drops only the packets that cannot be marked.
-		curve.Drops = fabric.Map(readOr(set.find("red"), asSwitch, marks, false), func(red bool) bool {
-			return red && curve.Enabled.Known() && !curve.Enabled.Value()
-		})
+		curve.Drops = dropsInstead(readOr(set.find("red"), asSwitch, marks, false), curve.Enabled)
 		if curve.Enabled.Known() && !curve.Enabled.Value() {
 			continue
 		}
@@ -188,6 +184,11 @@ func (p *policy) setCurves(ecn profile, isGlobal bool) {
 		curve.Max = fabric.Map(readOr(set.find("max-threshold"), asBytes, marks, defaultKmax), threshold)
 		curve.Pmax = fabric.Map(readOr(set.find("probability"), asPercent, marks, 100), fractionOf)
 	}
+}
+
+// dropsInstead is false with both on: RED then drops only what cannot be marked.
+func dropsInstead(red, marks fabric.Fact[bool]) fabric.Fact[bool] {
+	return fabric.Map(red, func(red bool) bool { return red && marks.Known() && !marks.Value() })
 }
 
 // classes returns one class for each switch priority.

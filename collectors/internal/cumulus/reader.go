@@ -126,7 +126,7 @@ func addSwitch(model *fabric.Fabric, name string, parts []*part) {
 			}
 			if l.shown != nil {
 				// A later listing of the same thing replaces an earlier one.
-				shown = append(slices.DeleteFunc(shown, func(s *shownPolicy) bool { return s.port == l.shown.port }), l.shown)
+				shown = append(slices.DeleteFunc(shown, func(s *shownPolicy) bool { return s.port == l.shown.port && s.command == l.shown.command }), l.shown)
 			}
 			if l.shown != nil && l.shown.port != "" {
 				shownPorts = append(shownPorts, l.shown.port)

@@ -34,15 +34,14 @@ func (b *builder) layOver(p *policy, shown *shownPolicy, speaksFor func(feature 
 		if curve, seen := &p.curves[queue], &shown.curves[queue]; speaksFor(featureECN) {
 			settle(b, "queues that mark", &curve.Enabled, seen.Enabled, equal)
 			curve.Drops = seen.Drops.Or(curve.Drops)
-			b.settleCurve(curve, seen, queue)
+			b.settleCurve(curve, seen, shown.oneCurve && queue != roceQueue)
 		}
 	}
 }
 
-// settleCurve takes the one curve that the listing gives as that of the RoCE
-// queue. For other queues it only fills gaps.
-func (b *builder) settleCurve(curve, seen *fabric.ECN, queue int) {
-	if queue != roceQueue {
+// settleCurve only fills gaps from a curve that may be another queue's.
+func (b *builder) settleCurve(curve, seen *fabric.ECN, mayBeOthers bool) {
+	if mayBeOthers {
 		curve.Min, curve.Max, curve.Pmax = curve.Min.Or(seen.Min), curve.Max.Or(seen.Max), curve.Pmax.Or(seen.Pmax)
 		return
 	}

@@ -66,7 +66,7 @@ var (
 			featureMapping: binding, featurePFC: binding, featureECN: binding,
 			featureScheduler: binding, featureLinkPause: binding, featureRemark: binding,
 			"pfc-watchdog":  {hasState: true, fields: fields{"state": onOrOff}},
-			"egress-shaper": ignored, "headroom": ignored,
+			"egress-shaper": ignored, "headroom": ignored, "shared-headroom-pool": ignored,
 		}},
 	}}}
 
@@ -78,14 +78,14 @@ var (
 )
 
 var qosSchema = &object{fields: fields{
-	"roce": {hasState: true, fields: fields{"state": onOrOff, "mode": value(asMode), "cable-length": value(asMetres)}},
+	"roce": {hasState: true, fields: fields{"state": onOrOff, "mode": value(asMode), "cable-length": value(asCable)}},
 	featureMapping: each(profileNames, fields{
 		"trust": value(asTrust), "port-default-sp": value(asPriority),
 		"dscp": each(numbersBelow(fabric.DSCPCount), fields{"switch-priority": value(asPriority)}),
 		"pcp":  each(priorities, fields{"switch-priority": value(asPriority)}),
 	}),
 	featurePFC: each(profileNames, fields{
-		"switch-priority": {ids: priorities}, "rx": onOrOff, "tx": onOrOff, "cable-length": value(asMetres),
+		"switch-priority": {ids: priorities}, "rx": onOrOff, "tx": onOrOff, "cable-length": value(asCable),
 		"port-buffer": value(asBytes), "xoff-threshold": value(asBytes), "xon-threshold": value(asBytes),
 		"small-packet-probability": ignored,
 	}),
@@ -105,6 +105,6 @@ var qosSchema = &object{fields: fields{
 		"ingress-lossless-buffer": {open: true, fields: fields{"shared-alpha": value(asAlpha), "service-pool": value(asPriority)}},
 	}}},
 	"traffic-pool":  each(profileNames, fields{"memory-percent": value(asPercent), "switch-priority": {ids: priorities}}),
-	"pfc-watchdog":  {fields: fields{"polling-interval": value(asCount), "robustness": value(asCount)}},
+	"pfc-watchdog":  {open: true, fields: fields{"polling-interval": value(asCount), "robustness": value(asCount)}},
 	"egress-shaper": ignored,
 }}

@@ -25,51 +25,62 @@ type listing struct {
 	version          fabric.Fact[string]
 }
 
+// subject says what a table needs from the command that printed it.
+type subject uint8
+
+const (
+	selfContained subject = iota
+	onePort               // which it does not name
+	oneProfile            // of use only if it is a port's, or the global one
+)
+
 // rowTables lists the tables that have a row for each port or class, by the
 // columns that tell each from any other.
 var rowTables = []struct {
 	columns []string
-	// ofPort is true for a table that is about one port and does not name it.
-	ofPort  bool
+	about   subject
 	readRow func(*listing, switchfile.Table, switchfile.Row)
 }{
-	{[]string{"dscp", "switch-prio"}, false, (*listing).readMapRow},
-	{[]string{"switch-prio", "traffic-class", "scheduler-weight"}, false, (*listing).readQueueRow},
-	{[]string{"name", "size", "switch-priorities"}, false, (*listing).readPoolRow},
-	{[]string{"interface", "type", "remote host", "remote port"}, false, (*listing).readInterfaceRow},
-	{[]string{"localport", "mode", "remotehost", "remoteport"}, false, (*listing).readInterfaceRow},
-	{[]string{"traffic-class", "status", "deadlock-count"}, true, (*listing).readStormRow},
-	{[]string{"switch-priority", "rx-pause-frames"}, true, (*listing).readPauseRow},
-	{[]string{"traffic-class", "tx-frames"}, true, (*listing).readEgressRow},
-	{[]string{"priority-group", "rx-buffer-discards"}, true, (*listing).readIngressRow},
+	{[]string{"dscp", "switch-prio"}, selfContained, (*listing).readMapRow},
+	{[]string{"switch-prio", "traffic-class", "scheduler-weight"}, selfContained, (*listing).readQueueRow},
+	{[]string{"name", "size", "switch-priorities"}, selfContained, (*listing).readPoolRow},
+	{[]string{"interface", "type", "remote host", "remote port"}, selfContained, (*listing).readInterfaceRow},
+	{[]string{"localport", "mode", "remotehost", "remoteport"}, selfContained, (*listing).readInterfaceRow},
+	{[]string{"traffic-class", "status", "deadlock-count"}, onePort, (*listing).readStormRow},
+	{[]string{"switch-priority", "rx-pause-frames"}, onePort, (*listing).readPauseRow},
+	{[]string{"traffic-class", "tx-frames"}, onePort, (*listing).readEgressRow},
+	{[]string{"priority-group", "rx-buffer-discards"}, onePort, (*listing).readIngressRow},
+	{[]string{"dscp", "switch-priority"}, oneProfile, (*listing).readCodeRow},
+	{[]string{"802.1p", "switch-priority"}, oneProfile, (*listing).readCodeRow},
+	{[]string{"switch-priority", "traffic-class"}, oneProfile, (*listing).readQueueMapRow},
+	{[]string{"traffic-class", "mode", "bw-percent"}, oneProfile, (*listing).readSchedulerRow},
+	{[]string{"traffic-class", "ecn", "min th", "max th"}, oneProfile, (*listing).readCurveRow},
 }
 
 var (
 	showMarks  = []string{"operational", "switch-prio", "traffic-class", "priority-group", "Remote Host", "RemoteHost"}
 	portInName = regexp.MustCompile(`swp\d+(?:s\d+)?`)
 
-	errNoPort = errors.New("`nv show` output for one port that does not name it: keep the command's line, or put the port in the file's name")
+	errNoPort = errors.New("Cumulus output for one port that does not name it: keep the command's line, or put the port in the file's name")
 )
 
-// readShow returns nil for a block that has none of the tables.
+// readShow returns nil for a block that is none of the listings.
 func readShow(block input.Block) (*listing, error) {
-	if !strings.Contains(block.Text, "---") || !slices.ContainsFunc(showMarks, func(mark string) bool { return strings.Contains(block.Text, mark) }) {
-		return nil, nil
+	if report := switchfile.ReadLLDPD(block, isPort); report != nil {
+		return &listing{report: report}, nil
 	}
-	l := &listing{block: block, port: portOf(block), report: &switchfile.Report{At: block.At}}
-	for _, table := range switchfile.Tables(block) {
-		if table.Has("operational") || table.Has("applied") {
-			l.readProperties(propertiesOf(table))
-		}
-		for _, kind := range rowTables {
-			if !table.Has(kind.columns...) {
-				continue
-			}
-			l.found, l.needsPort = true, l.needsPort || kind.ofPort
-			for _, row := range table.Rows[:rowsBeforeCaption(table)] {
-				kind.readRow(l, table, row)
-			}
-		}
+	l := &listing{block: block, report: &switchfile.Report{At: block.At}}
+	contains := func(mark string) bool { return strings.Contains(block.Text, mark) }
+	switch {
+	case contains("HwIfInOctets"), contains("HwIfInPfc"):
+		l.port = portOf(block)
+		l.readEthtool()
+	case contains("---") && slices.ContainsFunc(showMarks, contains):
+		l.port = portOf(block)
+		l.readTables()
+	case strings.HasPrefix(strings.TrimSpace(block.Text), "{") && jsonMark.MatchString(block.Text):
+		l.port = portOf(block)
+		l.readJSON()
 	}
 	l.block.Text = ""
 	switch {
@@ -79,6 +90,24 @@ func readShow(block input.Block) (*listing, error) {
 		return nil, errNoPort
 	}
 	return l, nil
+}
+
+func (l *listing) readTables() {
+	for _, table := range switchfile.Tables(l.block) {
+		if table.Has("operational") || table.Has("applied") {
+			l.readProperties(propertiesOf(table))
+		}
+		for _, kind := range rowTables {
+			// Remarking lists a DSCP for each priority too, with the priority first.
+			if !table.Has(kind.columns...) || (kind.about == oneProfile && (!l.isInForce() || table.Header[0] != kind.columns[0])) {
+				continue
+			}
+			l.found, l.needsPort = true, l.needsPort || kind.about == onePort
+			for _, row := range table.Rows[:rowsBeforeCaption(table)] {
+				kind.readRow(l, table, row)
+			}
+		}
+	}
 }
 
 func portOf(block input.Block) string {
@@ -110,8 +139,11 @@ type shownValue struct {
 	line int
 }
 
-// maxPropertyDepth bounds the length of a path.
-const maxPropertyDepth = 8
+// The bounds on a path's names, and on the text of a set.
+const (
+	maxPropertyDepth = 8
+	maxShownSet      = 256
+)
 
 func propertiesOf(table switchfile.Table) properties {
 	values := properties{}
@@ -123,7 +155,12 @@ func propertiesOf(table switchfile.Table) properties {
 		}
 		names, indents = append(names, row.Cells[0]), append(indents, row.Indent)
 		if text := cmp.Or(table.Cell(row, "operational"), table.Cell(row, "applied")); text != "" {
-			values[strings.Join(names, " ")] = shownValue{text, row.Line}
+			path := strings.Join(names, " ")
+			// Each member of a set, such as [switch-priority], has a row.
+			if strings.HasSuffix(path, "]") && values.has(path) && len(values[path].text) < maxShownSet {
+				text = values[path].text + "," + text
+			}
+			values[path] = shownValue{text, row.Line}
 		}
 	}
 	return values
@@ -136,6 +173,7 @@ func (l *listing) readProperties(values properties) {
 	switch {
 	case values.has("trust trust-mode") || values.has("pfc pfc-priority") || values.has(featureECN+" enabled-tc"):
 		l.readRoCE(values)
+	case l.readFeature(values):
 	case l.readRoCECounters(values):
 		l.needsPort = true
 	case ofWatchdog && values.has("state"):
@@ -157,7 +195,7 @@ func (l *listing) source(line int, what string) fabric.Source { return l.block.S
 
 func (l *listing) policy() *shownPolicy {
 	if l.shown == nil {
-		l.shown = &shownPolicy{port: l.port}
+		l.shown = &shownPolicy{port: l.port, command: l.block.Command()}
 	}
 	return l.shown
 }

@@ -70,3 +70,69 @@ func TestShownSizes(t *testing.T) {
 		}
 	}
 }
+
+func typed(command, output string) st.File {
+	return st.File{Path: "log.txt", Text: "cumulus@leaf1:mgmt:~$ " + command + "\n" + output}
+}
+
+func TestNeighboursInEveryForm(t *testing.T) {
+	for _, file := range []st.File{
+		typed("nv show interface lldp", `
+Interface  Speed  Type  Remote Host  Remote Port
+---------  -----  ----  -----------  -----------
+swp2       100G   swp   node1        ens1`),
+		typed("net show lldp", `
+LocalPort  Speed  Mode     RemoteHost  RemotePort
+---------  -----  -------  ----------  ----------
+swp2       100G   Default  node1       ens1`),
+		typed("nv show interface -o json", `{"swp2": {"link": {"mtu": 9216, "state": {"up": {}}},
+  "lldp": {"neighbor": {"node1": {"chassis": {"system-name": "node1"}, "port": {"name": "ens1"}}}}}}`),
+		typed("sudo lldpctl", "LLDP neighbors:\nInterface:    swp2, via: LLDP\n  Chassis:\n    SysName:      node1\n  Port:\n    PortID:       ifname ens1\n"),
+	} {
+		got := st.Clean(t, st.Read(t, NewReader(), leaf(t), file)).Port("swp2").Neighbours
+		if len(got) != 1 || got[0].Device != "node1" || got[0].Port != "ens1" {
+			t.Errorf("%s: got %v", file.Text, got)
+		}
+	}
+}
+
+func TestPauseCountersInEveryForm(t *testing.T) {
+	for _, file := range []st.File{
+		typed("sudo ethtool -S swp2", "NIC statistics:\n  HwIfInOctets: 1\n  HwIfInPfc3Pkt: 42\n"),
+		typed("nv show interface swp2 qos roce counters -o json", `{"rx-stats": {"rx-pfc-stats": {"pause-packets": 42}, "rx-roce-stats": {}}}`),
+	} {
+		st.Want(t, st.Clean(t, st.Read(t, NewReader(), leaf(t), file)).Port("swp2").Counters.Latest(fabric.RxPauseFrames.At(3)), 42)
+	}
+}
+
+func TestListingsOfOneFeature(t *testing.T) {
+	const curves = `
+traffic-class  ECN     RED      Min Th   Max Th    Probability
+-------------  ------  -------  -------  --------  -----------
+4              enable  disable  40000 B  200000 B  10`
+	qos := &st.Clean(t, st.Read(t, NewReader(),
+		typed("nv show qos congestion-control default-global", curves),
+		typed("nv show qos egress-queue-mapping default-global", "switch-priority  traffic-class\n---------------  -------------\n3                4"),
+		typed("nv show interface swp1 qos egress-scheduler", "traffic-class  mode  bw-percent\n-------------  ----  ----------\n4              dwrr  30"),
+		typed("nv show interface swp1 qos mapping dscp", "dscp  switch-priority\n----  ---------------\n26    3"),
+		typed("nv show interface swp1 qos pfc", `
+                   operational  applied
+-----------------  -----------  -------
+rx                 enable
+[switch-priority]  3
+[switch-priority]  5`),
+	)).Port("swp1").QoS
+	st.Want(t, qos.PriorityOf(26), 3)
+	st.Want(t, qos.PFC, fabric.Priorities(3, 5))
+	st.Want(t, qos.ClassAt(3).Scheduler, fabric.Scheduler{Discipline: fabric.Weighted, Share: 0.3})
+	st.WantCurve(t, qos.ClassAt(3), 40000, 200000, 0.1)
+
+	for _, file := range []st.File{
+		typed("nv show qos congestion-control spare", curves),
+		typed("nv show interface swp1 qos remark", "switch-priority  pcp  dscp\n---------------  ---  ----\n3                3    8"),
+	} {
+		if used, _ := NewReader().Read(input.Split(file.Path, file.Text)[0]); used {
+			t.Errorf("took %s", file.Text)
+		}
+	}
+}

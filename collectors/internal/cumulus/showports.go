@@ -105,24 +105,62 @@ func (l *listing) readInterfaceRow(table switchfile.Table, row switchfile.Row) {
 	if !isPort(name) {
 		return
 	}
+	for _, column := range table.Header {
+		l.setLink(name, column, table.Cell(row, column), at)
+	}
 	port := l.report.Port(name)
-	if state, ok := asLinkState(text("admin status")); ok {
-		port.Enabled = fabric.Known(state == "up", at)
-	}
-	if state, ok := asLinkState(text("oper status", "state")); ok {
-		port.Up = fabric.Known(state == "up", at)
-	}
-	if speed, _ := asSpeed(text("speed")); speed > 0 {
-		port.Speed = fabric.Known(speed, at)
-	}
-	if mtu, ok := asMTU(text("mtu")); ok {
-		port.MTU = fabric.Known(fabric.Bytes(mtu), at)
-	}
 	neighbour := fabric.Neighbour{Device: text("remote host", "remotehost"), Port: text("remote port", "remoteport"), Source: at}
 	switch {
 	case slices.ContainsFunc([]string{neighbour.Device, neighbour.Port}, func(name string) bool { return strings.HasSuffix(name, "…") }):
 		l.report.NotUnderstood(at, "the neighbour's name is cut short: run the command in a wider terminal")
 	case cmp.Or(neighbour.Device, neighbour.Port) != "":
 		port.Neighbours = append(port.Neighbours, neighbour)
+	}
+}
+
+// setLink reports whether the field is one of a link's, with a value that we know.
+func (l *listing) setLink(name, field, text string, at fabric.Source) bool {
+	_, isState := asLinkState(text)
+	speed, _ := asSpeed(text)
+	mtu, isMTU := asMTU(text)
+	switch field = strings.ReplaceAll(field, "-", " "); {
+	case isState && field == "admin status":
+		l.report.Port(name).Enabled = fabric.Known(text == "up", at)
+	case isState && (field == "oper status" || field == "state"):
+		l.report.Port(name).Up = fabric.Known(text == "up", at)
+	case speed > 0 && field == "speed":
+		l.report.Port(name).Speed = fabric.Known(speed, at)
+	case isMTU && field == "mtu":
+		l.report.Port(name).MTU = fabric.Known(fabric.Bytes(mtu), at)
+	default:
+		return false
+	}
+	return true
+}
+
+// ethtoolCounters holds the counters of `ethtool -S` on a switch port, by name.
+var ethtoolCounters = func() map[string]switchfile.Column {
+	columns := map[string]switchfile.Column{}
+	add := func(name string, counter fabric.Counter, index switchfile.Index) {
+		columns[name] = switchfile.Column{Counter: counter, Index: index, Name: name}
+	}
+	add("HwIfInPausePkt", fabric.RxGlobalPauseFrames, switchfile.WholePort)
+	add("HwIfOutPausePkt", fabric.TxGlobalPauseFrames, switchfile.WholePort)
+	add("HwIfInBufferDrops", fabric.RxDiscards, switchfile.WholePort)
+	add("HwIfOutQDrops", fabric.TxDiscards, switchfile.WholePort)
+	for p := range fabric.Priority(fabric.PriorityCount) {
+		add("HwIfInPfc"+p.String()+"Pkt", fabric.RxPauseFrames, switchfile.OfPriority(p))
+		add("HwIfOutPfc"+p.String()+"Pkt", fabric.TxPauseFrames, switchfile.OfPriority(p))
+	}
+	return columns
+}()
+
+func (l *listing) readEthtool() {
+	for number, line := range l.block.Lines() {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if column, ok := ethtoolCounters[name]; ok {
+			l.count("ethtool", column, shownValue{strings.TrimSpace(text), number})
+			l.found, l.needsPort = true, true
+		}
 	}
 }

@@ -11,8 +11,11 @@ import (
 // shownPolicy is what `nv show qos roce`, or its like for one port, reports.
 type shownPolicy struct {
 	policy
-	port  string         // empty for the whole switch
-	pools []*fabric.Pool // ingress, the lossless one first
+	command string
+	// oneCurve is true when the listing gives one curve for all queues that mark.
+	oneCurve bool
+	port     string         // empty for the whole switch
+	pools    []*fabric.Pool // ingress, the lossless one first
 }
 
 func asShownTrust(text string) (fabric.Trust, bool) {
@@ -42,9 +45,10 @@ func asShownScheduler(text string) (fabric.Scheduler, bool) {
 
 // readRoCE reads the table of properties that heads the listing.
 func (l *listing) readRoCE(values properties) {
-	p := &l.policy().policy
+	p := l.policy()
+	p.oneCurve = true
 	p.trust = property(l, values, "trust trust-mode", asShownTrust)
-	p.cable = fabric.Map(property(l, values, "pfc cable-length", asMetres), func(metres int) fabric.Metres { return fabric.Metres(metres) })
+	p.cable = property(l, values, "pfc cable-length", asCable)
 	p.pfc = property(l, values, "pfc pfc-priority", asShownSet)
 	if mode := property(l, values, "mode", asMode); strings.HasPrefix(mode.Value(), modeLossy) && switchfile.IsUnstated(p.pfc) {
 		p.pfc = fabric.Known(fabric.PrioritySet(0), mode.Source())
@@ -60,8 +64,8 @@ func (l *listing) readRoCE(values properties) {
 	})
 	curve := fabric.ECN{
 		Enabled: marks, Drops: fabric.Map(marks, func(marks bool) bool { return !marks }),
-		Min:  fabric.Map(property(l, values, featureECN+" min-threshold", asShownSize), fabric.ThresholdOf),
-		Max:  fabric.Map(property(l, values, featureECN+" max-threshold", asShownSize), fabric.ThresholdOf),
+		Min:  property(l, values, featureECN+" min-threshold", asShownThreshold),
+		Max:  property(l, values, featureECN+" max-threshold", asShownThreshold),
 		Pmax: property(l, values, featureECN+" probability", asPercentage),
 	}
 	for queue := range p.curves {
@@ -73,11 +77,15 @@ func (l *listing) readRoCE(values properties) {
 }
 
 func (l *listing) readMapRow(table switchfile.Table, row switchfile.Row) {
-	p, priority := l.policy(), cell(l, table, row, "switch-prio", asPriority)
+	l.mapCodes(table, row, "switch-prio", "pcp")
+}
+
+func (l *listing) mapCodes(table switchfile.Table, row switchfile.Row, priorityColumn, pcpColumn string) {
+	p, priority := l.policy(), cell(l, table, row, priorityColumn, asPriority)
 	for _, column := range []struct {
 		name    string
 		entries []fabric.Fact[int]
-	}{{"dscp", p.dscp[:]}, {"pcp", p.pcp[:]}} {
+	}{{"dscp", p.dscp[:]}, {pcpColumn, p.pcp[:]}} {
 		codes := cell(l, table, row, column.name, func(text string) ([]int, bool) {
 			codes, ok := switchfile.ParseNumbers(strings.TrimSuffix(text, ","), len(column.entries))
 			return codes, ok || text == "-"

@@ -47,8 +47,8 @@ type compiler struct {
 // edits returns the changes that a statement makes to the settings that we keep.
 func (s statement) edits() []edit {
 	c := compiler{statement: s, object: schema}
-	if s.writesQoSFiles() {
-		c.path, c.known = [][]string{{"qos"}}, []string{"system config snippet"}
+	if by := s.setsQoSIndirectly(); by != "" {
+		c.path, c.known = [][]string{{"qos"}}, []string{by}
 		c.add(actionDoubt, "")
 		return c.edits
 	}
@@ -57,12 +57,19 @@ func (s statement) edits() []edit {
 	return c.edits
 }
 
-// writesQoSFiles reports whether a snippet changes QoS behind NVUE's back.
-func (s statement) writesQoSFiles() bool {
-	return !s.unset && len(s.words) > 3 && s.words[0] == "system" && s.words[2] == "snippet" &&
-		slices.ContainsFunc(s.words, func(word string) bool {
-			return strings.Contains(word, "qos_features.conf") || strings.Contains(word, "qos_infra.conf")
-		})
+// setsQoSIndirectly names a Spectrum-X profile, or a snippet that writes the QoS files.
+func (s statement) setsQoSIndirectly() string {
+	namesFile := func(word string) bool {
+		return strings.Contains(word, "qos_features.conf") || strings.Contains(word, "qos_infra.conf")
+	}
+	switch {
+	case s.unset || len(s.words) < 4 || s.words[0] != "system":
+	case s.words[1] == "do-spx":
+		return "system do-spx"
+	case s.words[2] == "snippet" && slices.ContainsFunc(s.words, namesFile):
+		return "system config snippet"
+	}
+	return ""
 }
 
 // step takes the next word or two, and reports whether there is more to do.

@@ -33,7 +33,6 @@ var (
 	asQueue    = between(0, queueCount-1)
 	asPercent  = between(0, 100)
 	asMTU      = between(552, 65535)
-	asMetres   = between(1, 100_000)
 	asBytes    = between(0, math.MaxInt32)
 	asCount    = between(1, 100_000)
 
@@ -66,6 +65,11 @@ func asSwitch(text string) (on, ok bool) {
 		return false, true
 	}
 	return false, false
+}
+
+func asCable(text string) (fabric.Metres, bool) {
+	metres, ok := asCount(text)
+	return fabric.Metres(metres), ok
 }
 
 func asDSCP(text string) (fabric.DSCP, bool) {
@@ -113,6 +117,11 @@ func asShownSize(text string) (fabric.Bytes, bool) {
 		}
 	}
 	return fabric.Bytes(math.Round(size)), true
+}
+
+func asShownThreshold(text string) (fabric.Threshold, bool) {
+	size, ok := asShownSize(text)
+	return fabric.ThresholdOf(size), ok
 }
 
 func asPercentage(text string) (fabric.Fraction, bool) {

@@ -37,7 +37,6 @@ type yamlFile struct {
 	block          input.Block
 	statements     []statement
 	version, model fabric.Fact[string]
-	visited        int
 }
 
 func readYAML(block input.Block) (*yamlFile, error) {
@@ -45,6 +44,7 @@ func readYAML(block input.Block) (*yamlFile, error) {
 	if at := firstCommand.FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
+	w := walker{leaf: f.leaf}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -52,7 +52,7 @@ func readYAML(block input.Block) (*yamlFile, error) {
 		} else if err != nil {
 			return nil, f.syntaxError(err)
 		}
-		if !f.walk(&document, nil, 0, 0) {
+		if !w.walk(&document, nil, 0, 0) {
 			return nil, fmt.Errorf("NVUE YAML with more than %d values or %d levels: %w", maxYAMLNodes, maxYAMLDepth, input.ErrLimit)
 		}
 	}
@@ -68,34 +68,6 @@ func (f *yamlFile) syntaxError(err error) error {
 		return fmt.Errorf("NVUE configuration with a YAML syntax error near line %d", f.block.Line+line-1)
 	}
 	return errors.New("NVUE configuration that is not valid YAML: look for a value that needs quotes")
-}
-
-// walk visits each leaf. It reports false when the file is past a limit.
-func (f *yamlFile) walk(n *yaml.Node, words []string, line, depth int) bool {
-	if f.visited++; f.visited > maxYAMLNodes || depth > maxYAMLDepth {
-		return false
-	}
-	switch {
-	case n.Kind == yaml.AliasNode:
-		return f.walk(n.Alias, words, line, depth+1)
-	case n.Kind == yaml.ScalarNode && n.Tag != "!!null":
-		f.leaf(append(words, n.Value), line)
-	case len(n.Content) == 0:
-		f.leaf(words, line)
-	case n.Kind != yaml.MappingNode:
-		return !slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return !f.walk(item, words, item.Line, depth+1) })
-	default:
-		for pair := range slices.Chunk(n.Content, 2) {
-			below := words
-			if pair[0].Tag != "!!merge" {
-				below = append(below, pair[0].Value)
-			}
-			if !f.walk(pair[1], below, pair[0].Line, depth+1) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func (f *yamlFile) leaf(words []string, line int) {
@@ -114,4 +86,38 @@ func (f *yamlFile) leaf(words []string, line int) {
 	case words[1] == "model" && len(words) == 3:
 		f.model = fabric.Known(words[2], at)
 	}
+}
+
+// walker flattens YAML: each leaf is its keys, and then its value if it has one.
+type walker struct {
+	leaf    func(words []string, line int)
+	visited int
+}
+
+// walk visits each leaw. It reports false when the file is past a limit.
+func (w *walker) walk(n *yaml.Node, words []string, line, depth int) bool {
+	if w.visited++; w.visited > maxYAMLNodes || depth > maxYAMLDepth {
+		return false
+	}
+	switch {
+	case n.Kind == yaml.AliasNode:
+		return w.walk(n.Alias, words, line, depth+1)
+	case n.Kind == yaml.ScalarNode && n.Tag != "!!null":
+		w.leaf(append(words, n.Value), line)
+	case len(n.Content) == 0:
+		w.leaf(words, line)
+	case n.Kind != yaml.MappingNode:
+		return !slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return !w.walk(item, words, item.Line, depth+1) })
+	default:
+		for pair := range slices.Chunk(n.Content, 2) {
+			below := words
+			if pair[0].Tag != "!!merge" {
+				below = append(below, pair[0].Value)
+			}
+			if !w.walk(pair[1], below, pair[0].Line, depth+1) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -5,6 +5,7 @@ package sonic
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/rocevet/rocevet/collectors/internal/switchfile"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -49,6 +50,9 @@ func (r *reader) Read(block input.Block) (bool, error) {
 		add(part{lookup: parseLookup(block)})
 	}
 	if report := readShow(block); report != nil {
+		add(part{report: report})
+	}
+	if report := switchfile.ReadLLDPD(block, func(name string) bool { return strings.HasPrefix(name, "Ethernet") }); report != nil {
 		add(part{report: report})
 	}
 	if buffers := readBufferListing(block); buffers != nil {

@@ -53,3 +53,12 @@ func TestAFileGivenTwiceIsOneReading(t *testing.T) {
 	shown := st.File{Path: "pfc.txt", Text: "  Port Rx  PFC0\n---------  ----\nEthernet0     9\n"}
 	st.WantUnknown(t, st.Only(t, st.Read(t, NewReader(), shown, shown)).Ports[0].Counters.Growth(fabric.RxPauseFrames.At(0)), fabric.Absent)
 }
+
+func TestLLDPNeighboursInDetail(t *testing.T) {
+	shown := st.File{Path: "lldp.txt", Text: "admin@leaf1:~$ show lldp neighbors\nLLDP neighbors:\n" +
+		"Interface:    Ethernet4, via: LLDP\n  Chassis:\n    SysName:      node1\n  Port:\n    PortID:       ifname ens1\n"}
+	got := st.Clean(t, st.Read(t, NewReader(), leaf(t), shown)).Port("Ethernet4").Neighbours
+	if len(got) != 1 || got[0].Device != "node1" || got[0].Port != "ens1" {
+		t.Errorf("got %v", got)
+	}
+}
