@@ -23,7 +23,8 @@ type changeFlags struct {
 	yes, force bool
 	folder     string
 	output     outputFlags
-	source     sourceFlags
+	// source has no --sysfs: a plan must come from the kernel that it is written to.
+	source sourceFlags
 }
 
 func (f *changeFlags) addTo(cmd *cobra.Command) {
