@@ -70,6 +70,9 @@ func routableGID(p port) outcome {
 		if at := slices.IndexFunc(gids, func(g fabric.GID) bool { return g.Version == 2 && !g.Routable() }); at >= 0 {
 			found += fmt.Sprintf("; index %d is link-local and cannot cross a router", gids[at].Index)
 		}
+		if slices.Index(gids, best) < best.Index {
+			found += "; the index can differ between hosts and pods, so do not pin NCCL_IB_GID_INDEX"
+		}
 		return pass("there is a routable RoCEv2 GID").got("%s", found).from(table.Source())
 	}
 	found := "only link-local GIDs"

@@ -59,6 +59,21 @@ func (n *netdev) isVirtualFunction() bool {
 	return n.slot != nil && n.slot.virtual || n.driver.value() == "iavf"
 }
 
+// virtualFunctionIDs holds PCI device IDs by vendor. Inside a virtual machine nothing else marks a VF.
+var virtualFunctionIDs = map[string]string{
+	"15B3": "1004 1012 1014 1016 1018 101A 101C 101E A2D3",
+	"14E4": "1606 1609 16C1 16CB 16D3 16DC 16E1 16E5 1806 1807 1808 1809 1819 D800",
+	"8086": "1889",
+	"1DD8": "1003",
+	"19E5": "A22E A22F",
+}
+
+// isVirtualFunctionID takes an ID as uevent spells it: "15B3:101E".
+func isVirtualFunctionID(id string) bool {
+	vendor, device, _ := strings.Cut(id, ":")
+	return slices.Contains(strings.Fields(virtualFunctionIDs[vendor]), device)
+}
+
 var iwarpNames = []string{"iw", "siw", "i40iw", "cxgb", "erdma"}
 
 // protocol tells RoCE from iWARP, which share the Ethernet link layer.

@@ -180,7 +180,9 @@ func stormGuard(millis uint16) fabric.Watchdog {
 }
 
 func parseStatistics(o *output) {
-	series := &o.netdev().statistics
+	n := o.netdev()
+	series := &n.statistics
+	n.listed = true
 	for number, line := range o.lines() {
 		name, text, ok := splitCounter(line)
 		if !ok {

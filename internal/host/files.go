@@ -31,6 +31,11 @@ func (f *file) from() fabric.Source {
 
 // gap names a file that could not be read or understood.
 func (f *file) gap() fabric.Gap {
+	if strings.HasPrefix(f.text, "N/A") {
+		gap := fabric.Gap{Detail: f.path + ": the driver says that it is not available"}
+		f.h.note(fabric.NoteUnreadable, f.source, gap.Detail)
+		return gap
+	}
 	if !f.failed {
 		gap := notUnderstood(f.path, f.text)
 		f.h.note(fabric.NoteNotUnderstood, f.source, gap.Detail)
@@ -195,7 +200,7 @@ func (f *file) placeAt(slot **pciSlot, p place) {
 	}
 }
 
-var pciFiles = []string{"current_link_speed", "current_link_width", "max_link_speed", "max_link_width", "driver", "physfn"}
+var pciFiles = []string{"current_link_speed", "current_link_width", "max_link_speed", "max_link_width", "driver", "physfn", "uevent"}
 
 func (f *file) readPCIFile(slot *pciSlot, name string) {
 	if f.failed {
@@ -214,6 +219,7 @@ func (f *file) readPCIFile(slot *pciSlot, name string) {
 		keep(&slot.driver, path.Base(f.text))
 	case "uevent":
 		keep(&slot.driver, flagValue(strings.Fields(f.text), "DRIVER"))
+		slot.virtual = slot.virtual || isVirtualFunctionID(flagValue(strings.Fields(f.text), "PCI_ID"))
 	case "physfn":
 		slot.virtual, slot.parentAddress = true, strings.Clone(path.Base(f.text))
 	case "physfn/net":

@@ -21,11 +21,9 @@ func (o *output) json() ([]byte, bool) {
 	return text, text != nil
 }
 
-func (o *output) rejectJSON(err error) fabric.Gap {
+func (o *output) rejectJSON(err error) {
 	o.complaints++
-	gap := fabric.Gap{Reason: fabric.NotUnderstood, Detail: o.format.name + ": damaged JSON: " + excerpt(err.Error())}
-	o.h.note(fabric.NoteNotUnderstood, o.at(o.Line), gap.Detail)
-	return gap
+	o.h.note(fabric.NoteNotUnderstood, o.at(o.Line), o.format.name+": damaged JSON: "+excerpt(err.Error()))
 }
 
 // decodeJSON keeps numbers as text, so that 64-bit counters stay exact.

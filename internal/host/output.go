@@ -171,11 +171,10 @@ func flagValue(args []string, flags ...string) string {
 	for i, arg := range args {
 		name, value, joined := strings.Cut(arg, "=")
 		switch {
-		case !slices.Contains(flags, name):
-		case joined:
-			return value
-		case i+1 < len(args):
+		case slices.Contains(flags, arg) && i+1 < len(args):
 			return args[i+1]
+		case joined && slices.Contains(flags, name):
+			return value
 		}
 	}
 	return ""

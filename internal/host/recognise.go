@@ -89,7 +89,7 @@ func formatOfCommand(args []string, fromFileName bool) (*format, string) {
 	case "lldptool":
 		return lldptoolFormat(args), after("-i", "-ni", "-ti", "-tni", "-nti")
 	case "lldpcli":
-		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "n") && strings.HasPrefix("neighbors", arg) }) {
+		if slices.ContainsFunc(args, func(arg string) bool { return abbreviates(arg, "neighbors") }) {
 			return lldpd, ""
 		}
 	case "ibv_devinfo":

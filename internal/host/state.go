@@ -64,6 +64,8 @@ type netdev struct {
 	congestion congestion
 	neighbours []fabric.Neighbour
 	statistics counters.Series
+	// listed is true once `ethtool -S` was read, even if no counter of it is used.
+	listed bool
 	// statisticsGap says why `ethtool -S` failed.
 	statisticsGap *fabric.Gap
 }

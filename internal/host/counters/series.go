@@ -79,7 +79,12 @@ func (s *Series) inOrder() []reading {
 	if len(dated) > 1 && dated[len(dated)-1].at.After(dated[0].at) {
 		return dated
 	}
-	return s.readings
+	return slices.CompactFunc(slices.Clone(s.readings), isCopy)
+}
+
+// isCopy recognises one reading that was supplied twice, which would look like an idle link.
+func isCopy(a, b reading) bool {
+	return !a.at.IsZero() && a.at.Equal(b.at) && a.source.Line == b.source.Line && slices.Equal(a.values, b.values)
 }
 
 // Feeds returns the series under the driver's table. Counters that were listed

@@ -45,6 +45,7 @@ pci_function() {
 	link "$1/device/physfn"
 	at ls "$1/device/physfn/net"
 	optional "$1/device/*_link_[sw]*"
+	optional "$1/device/uevent"
 }
 
 rdma_cm() {

@@ -3,7 +3,6 @@ package live
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -108,12 +107,6 @@ type recorder struct {
 
 func (t *tree) recorder(at time.Time) *recorder {
 	return &recorder{tree: t, at: at, Settings: snapshot.Settings{Files: map[string]string{}, Errors: map[string]string{}}}
-}
-
-// add takes in what another recorder read.
-func (r *recorder) add(settings snapshot.Settings) {
-	maps.Copy(r.Files, settings.Files)
-	maps.Copy(r.Errors, settings.Errors)
 }
 
 func (r *recorder) keep(path, text string, err error) {
