@@ -41,6 +41,15 @@ func TestADropLimitBelowThePausePoint(t *testing.T) {
 	auditSwitchFiles(t, "lossless", limited).wantAlarms("fail ecn/before-pause").wantOn(rules.Fail, "ecn/before-pause", "leaf1 Ethernet4")
 }
 
+// Guo et al., section 4.2.
+func TestARPThatOutlivesMACAgeing(t *testing.T) {
+	const bridge = "nv set bridge domain br_default "
+	auditSwitchFiles(t, "lossless", cumulusLeaf(t, bridge+"vlan 10")).wantAlarms()
+	auditSwitchFiles(t, "lossless", cumulusLeaf(t, bridge+"ageing 300")).wantAlarms("warn qos/policy")
+	auditSwitchFiles(t, "lossless", cumulusLeaf(t, bridge+"vlan 10", "nv set system global arp base-reachable-time 14400")).wantAlarms("warn qos/policy")
+	auditSwitchFiles(t, "ecn-only", cumulusLeaf(t, bridge+"ageing 300", "nv set qos roce mode lossy")).wantAlarms()
+}
+
 // sonic-mgmt issue 20422.
 func TestHeadroomTooSmallAt400GAnd50Metres(t *testing.T) {
 	faster := sonicLeaf(t).Replace(t, `"Ethernet8": {"speed": "100000"`, `"Ethernet8": {"speed": "400000"`, `"Ethernet8": "5m"`, `"Ethernet8": "50m"`)

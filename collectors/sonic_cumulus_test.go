@@ -141,6 +141,14 @@ func TestTwoFilesForOneCumulusSwitch(t *testing.T) {
 	}
 }
 
+func TestGlobalSettingsHoldForAPortThatOnlyANeighbourNames(t *testing.T) {
+	global := st.File{Path: "leaf2.txt", Text: "nv set system hostname leaf2\nnv set qos roce mode lossy\n"}
+	cabled := sonicLeaf(t).Replace(t, ` "PORT": {`, ` "DEVICE_NEIGHBOR": {"Ethernet0": {"name": "leaf2", "port": "swp7"}}, "PORT": {`)
+	if a := auditSwitchFiles(t, "lossless", global, cabled); a.Coverage.Links != 1 || len(a.subjects(rules.Fail, "fabric/pfc")) != 1 {
+		t.Errorf("got %d links, and notes %v", a.Coverage.Links, a.Coverage.Notes)
+	}
+}
+
 func TestNoSecretOfSONiCOrCumulusIsReported(t *testing.T) {
 	for _, file := range []st.File{
 		cumulusLeaf(t, "nv set qos roce hunter2", "nv set interface swp1 router ospf authentication md5-key hunter2", "nv set interface hunter2$ link mtu 1"),

@@ -44,6 +44,9 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 		return
 	}
 	n.Supplied = far.Device != nil
+	if far.Port == nil && far.Device != nil {
+		far.Port = unlistedPort(far.Device, n.Port)
+	}
 	if far.Port == nil {
 		if far.Device != nil && far.Device.Kind == fabric.Switch {
 			j.note(fabric.NoteNotUnderstood, n.Source, fmt.Sprintf("%s is cabled to port %q, which %s does not have", near, n.Port, far.Device.Name))
@@ -67,6 +70,23 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 	link := fabric.Link{A: near, B: far, Source: n.Source}
 	j.linked[near.Port], j.linked[far.Port] = link, fabric.Link{A: far, B: near, Source: n.Source}
 	j.model.Links = append(j.model.Links, link)
+}
+
+// unlistedPort returns a port of a switch whose input gives only the settings of
+// all its ports, under a name such as "swp*". For any other device it returns nil.
+func unlistedPort(d *fabric.Device, name string) *fabric.Port {
+	if d.Kind != fabric.Switch || len(d.Ports) == 0 {
+		return nil
+	}
+	if prefix, isPattern := strings.CutSuffix(d.Ports[0].Name, "*"); !isPattern || !strings.HasPrefix(name, prefix) {
+		return nil
+	}
+	if d.Port(name) == nil {
+		port := *d.Ports[0]
+		port.Name = name
+		d.Ports = append(d.Ports, &port)
+	}
+	return d.Port(name)
 }
 
 // seenElsewhere returns a named LLDP neighbour that is not among the inputs.

@@ -117,6 +117,10 @@ func TestLaterLinesOverride(t *testing.T) {
 			st.Want(t, p.QoS.PFC, 0)
 			st.WantUnknown(t, p.QoS.PriorityOf(26), fabric.Absent)
 		}},
+		"other topics": {[]string{"nv set router adaptive-routing enable on", "nv set qos link-pause old cable-length 5", "nv set interface swp1 qos link-pause profile old"},
+			func(t *testing.T, p *fabric.Port) {
+				st.Want(t, p.QoS.GlobalPause, fabric.Pause{Receive: true, Transmit: true})
+			}},
 		"off": {[]string{"nv set qos roce enable off", "nv set qos roce mode lossless"},
 			func(t *testing.T, p *fabric.Port) { st.Want(t, p.QoS.PFC, 0) }},
 		"sets grow": {[]string{"nv set qos pfc default-global switch-priority 2,4", "nv set qos pfc default-global switch-priority 5", "nv unset qos pfc default-global switch-priority 4"},

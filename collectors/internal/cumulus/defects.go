@@ -1,6 +1,8 @@
 package cumulus
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -29,6 +31,31 @@ func (b *builder) findDefects() {
 		if on := read(b.setting(bond, "qos", "pfc-watchdog", "state"), asSwitch); on.Value() {
 			b.misapplied("pfc-watchdog on "+bond, "the watchdog works only on a bond's members", on.Source())
 		}
+	}
+}
+
+// The default lifetimes of MAC and ARP entries, in seconds.
+const (
+	defaultMACAgeing = 1800
+	defaultARPLife   = 1080
+)
+
+// findFlooding reports a bridge that forgets a dead host before ARP does. Its
+// packets are then flooded, and in a lossless class that can deadlock a Clos.
+func (b *builder) findFlooding() {
+	arp := readOr(b.root.find("system", "global", "arp", "base-reachable-time"), asSeconds, b.defaults, 0)
+	arpLife := cmp.Or(arp.Value(), defaultARPLife)
+	for _, domain := range b.root.find("bridge", "domain").keys() {
+		ageing := readOr(b.root.find("bridge", "domain", domain, "ageing"), asSeconds, b.defaults, defaultMACAgeing)
+		if !arp.Known() || !ageing.Known() || ageing.Value() >= arpLife {
+			continue
+		}
+		at := ageing.Source()
+		if at.Line == 0 {
+			at = arp.Source()
+		}
+		b.misapplied("the MAC ageing of "+domain, fmt.Sprintf(
+			"MAC entries last %d s and ARP entries %d s, so packets to a dead host are flooded in the lossless class", ageing.Value(), arpLife), at)
 	}
 }
 

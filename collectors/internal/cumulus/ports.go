@@ -39,6 +39,9 @@ func (b *builder) build(name string, shownPorts []string) *fabric.Device {
 		device.Ports = []*fabric.Port{b.port(everyPort)}
 	}
 	b.findDefects()
+	if slices.ContainsFunc(device.Ports, func(p *fabric.Port) bool { return p.QoS.PFC.Value() != 0 }) {
+		b.findFlooding()
+	}
 	device.Defects = switchfile.SortedDefects(b.defects)
 	return device
 }

@@ -30,6 +30,11 @@ func each(ids parser[[]string], item fields) *object {
 	return &object{ids: ids, item: &object{fields: item}}
 }
 
+// within returns an object of which only one field matters.
+func within(name string, field *object) *object {
+	return &object{open: true, fields: fields{name: field}}
+}
+
 // synonyms maps what some releases call a field to its name in the schema.
 var synonyms = map[string]string{"enable": "state", "min-threshold-bytes": "min-threshold", "max-threshold-bytes": "max-threshold"}
 
@@ -71,7 +76,11 @@ var (
 	}}}
 
 	schema = &object{open: true, fields: fields{
-		"system":    {open: true, fields: fields{"hostname": value(asName)}},
+		"system": {open: true, fields: fields{
+			"hostname": value(asName),
+			"global":   within("arp", within("base-reachable-time", value(asSeconds))),
+		}},
+		"bridge":    within("domain", &object{ids: profileNames, item: within("ageing", value(asSeconds))}),
 		"interface": interfaces,
 		"qos":       qosSchema,
 	}}

@@ -26,10 +26,10 @@ type script struct {
 
 // add appends statements. Those that were typed, or went through a filter, are partial.
 func (s *script) add(statements []statement, partial bool) error {
+	var setsPorts, setsOthers, setsName bool
 	for _, st := range statements {
 		if !st.unset && !st.isTuning() {
-			s.standsAlone = true
-			s.whole = s.whole || (!partial && st.words[0] != "interface")
+			setsPorts, setsOthers = setsPorts || st.words[0] == "interface", setsOthers || st.words[0] != "interface"
 		}
 		for _, e := range st.edits() {
 			expanded := 1
@@ -39,12 +39,14 @@ func (s *script) add(statements []statement, partial bool) error {
 			if s.size += expanded; s.size > maxSettings {
 				return fmt.Errorf("NVUE configuration whose ranges make more than %d settings: %w", maxSettings, input.ErrLimit)
 			}
-			if e.action == actionSet && e.path[0][0] == "system" && e.value != "" {
-				s.hostname = e.value
+			if e.action == actionSet && e.path[0][0] == "system" && e.value != "" && e.path[1][0] == "hostname" {
+				s.hostname, setsName = e.value, true
 			}
 			s.edits = append(s.edits, e)
 		}
 	}
+	s.standsAlone = s.standsAlone || setsPorts || setsName
+	s.whole = s.whole || (!partial && (setsName || (setsPorts && setsOthers)))
 	return nil
 }
 

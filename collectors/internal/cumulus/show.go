@@ -61,7 +61,7 @@ var (
 	showMarks  = []string{"operational", "switch-prio", "traffic-class", "priority-group", "Remote Host", "RemoteHost"}
 	portInName = regexp.MustCompile(`swp\d+(?:s\d+)?`)
 
-	errNoPort = errors.New("Cumulus output for one port that does not name it: keep the command's line, or put the port in the file's name")
+	errNoPort = errors.New("output for one Cumulus port that does not name it: keep the command's line, or put the port in the file's name")
 )
 
 // readShow returns nil for a block that is none of the listings.

@@ -41,14 +41,16 @@ type compiler struct {
 	object *object
 	path   [][]string
 	known  []string // the words that were understood, less the lists of interfaces
-	edits  []edit
+	// itemDepth is the length of the path to the last item of a collection.
+	itemDepth int
+	edits     []edit
 }
 
 // edits returns the changes that a statement makes to the settings that we keep.
 func (s statement) edits() []edit {
 	c := compiler{statement: s, object: schema}
-	if by := s.setsQoSIndirectly(); by != "" {
-		c.path, c.known = [][]string{{"qos"}}, []string{by}
+	if s.writesQoSFiles() {
+		c.path, c.known = [][]string{{"qos"}}, []string{"system config snippet"}
 		c.add(actionDoubt, "")
 		return c.edits
 	}
@@ -57,19 +59,12 @@ func (s statement) edits() []edit {
 	return c.edits
 }
 
-// setsQoSIndirectly names a Spectrum-X profile, or a snippet that writes the QoS files.
-func (s statement) setsQoSIndirectly() string {
-	namesFile := func(word string) bool {
-		return strings.Contains(word, "qos_features.conf") || strings.Contains(word, "qos_infra.conf")
-	}
-	switch {
-	case s.unset || len(s.words) < 4 || s.words[0] != "system":
-	case s.words[1] == "do-spx":
-		return "system do-spx"
-	case s.words[2] == "snippet" && slices.ContainsFunc(s.words, namesFile):
-		return "system config snippet"
-	}
-	return ""
+// writesQoSFiles reports whether a snippet changes QoS behind NVUE's back.
+func (s statement) writesQoSFiles() bool {
+	return !s.unset && len(s.words) > 3 && s.words[0] == "system" && s.words[2] == "snippet" &&
+		slices.ContainsFunc(s.words, func(word string) bool {
+			return strings.Contains(word, "qos_features.conf") || strings.Contains(word, "qos_infra.conf")
+		})
 }
 
 // step takes the next word or two, and reports whether there is more to do.
@@ -86,9 +81,9 @@ func (c *compiler) step() bool {
 	field := c.object.fields[name]
 	switch {
 	case field == nil && c.object.open:
-		// Any setting of an interface shows that the interface is there.
-		if !c.unset && len(c.path) > 1 && c.path[0][0] == "interface" && c.path[1][0] != anyInterface {
-			c.path = c.path[:2]
+		// Any setting of an interface or profile shows that it is there.
+		if !c.unset && c.itemDepth > 0 && c.path[1][0] != anyInterface {
+			c.path = c.path[:c.itemDepth]
 			c.add(actionSet, "")
 		}
 		return false
@@ -128,6 +123,7 @@ func (c *compiler) enterItem(word string) bool {
 		c.add(actionDoubt, "")
 		return false
 	}
+	c.itemDepth = len(c.path)
 	return true
 }
 

@@ -67,6 +67,12 @@ func asSwitch(text string) (on, ok bool) {
 	return false, false
 }
 
+// asSeconds gives zero for a timer that is left to the system.
+func asSeconds(text string) (int, bool) {
+	seconds, ok := between(0, math.MaxInt32)(text)
+	return seconds, ok || text == "auto"
+}
+
 func asCable(text string) (fabric.Metres, bool) {
 	metres, ok := asCount(text)
 	return fabric.Metres(metres), ok

@@ -3,6 +3,7 @@ package sonic
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -213,7 +214,7 @@ func TestPausePointsMatchHardwareTests(t *testing.T) {
 			describe("Arista-7050CX3-32S-D48C8", "Ethernet24", ""), st.Sample(t, "sonic/rendered/buffer-arista7050cx3-dualtor.json"),
 		}, 60204, 625, 0.015},
 	} {
-		files := append(c.files, longCable(c.port), st.Sample(t, "sonic/pg_profile_lookup/"+c.lookup+".ini"))
+		files := slices.Concat(c.files, []st.File{longCable(c.port), st.Sample(t, "sonic/pg_profile_lookup/"+c.lookup+".ini")})
 		device := st.Only(t, st.Read(t, NewReader(), files...))
 		buffer, cell := device.Port(c.port).QoS.ClassAt(3).Buffer, float64(device.CellSize.Value())
 		pause, headroom := float64(physics.PausePoint(buffer).Value())/cell, float64(buffer.Headroom.Value())/cell
