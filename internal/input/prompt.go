@@ -31,7 +31,7 @@ var (
 )
 
 func parsePrompt(line string) (prompt, bool) {
-	if !strings.ContainsAny(line, "$#>%❯") {
+	if !strings.ContainsAny(line, "$#>%") && !strings.Contains(line, "❯") { // apart, because an ASCII set is much faster
 		return prompt{}, false
 	}
 	line = strings.TrimSpace(line)
