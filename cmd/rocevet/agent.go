@@ -36,6 +36,7 @@ its own, where the gate reads it. It has no need of any right over Nodes.`,
 	f.cluster.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.node, "node", "", "the `NAME` of this host's Node")
+	flags.StringVar(&f.exporter.lldpFile, "lldp-file", "", "take the LLDP neighbours from `FILE`, which the host keeps filled with lldpctl's output")
 	flags.IntVar(&f.probing.Peers, "probe-peers", 0, "answer path probes, and probe `N` other nodes")
 	flags.DurationVar(&f.probing.Interval, "probe-interval", time.Minute, "the pause between two rounds of probes")
 	flags.StringVar(&f.probing.Listen, "probe-listen", fmt.Sprint(":", pathprobe.DefaultPort), "answer probes on UDP `ADDR:PORT`")

@@ -30,6 +30,7 @@ type exporterFlags struct {
 	host              hostFlags
 	inputs            []string
 	listen, webConfig string
+	lldpFile          string // only the agent has a use for neighbours
 	interval          time.Duration
 	verdictsOnly      bool
 	logJSON           bool
@@ -100,11 +101,13 @@ func (f *exporterFlags) source(warmUp time.Duration) (exporter.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		return exporter.Host(exporter.HostOptions{Live: options, Interval: f.interval, WarmUp: min(warmUp, f.interval), Exclude: excludedBy})
+		return exporter.Host(exporter.HostOptions{
+			Live: options, Interval: f.interval, WarmUp: min(warmUp, f.interval), LLDPFile: f.lldpFile, Exclude: excludedBy,
+		})
 	case slices.Contains(f.inputs, "-"):
 		return nil, errors.New("--input is read again each interval, so it cannot be standard input")
-	case f.host.sysfs != "" || f.host.readToS:
-		return nil, errors.New("--sysfs and --read-tos are for this host, which --input replaces")
+	case f.host.sysfs != "" || f.host.readToS || f.lldpFile != "":
+		return nil, errors.New("--sysfs, --read-tos and --lldp-file are for this host, which --input replaces")
 	}
 	return exporter.Files(func() (*fabric.Fabric, error) {
 		return collectors.Read(f.inputs, collectors.Options{Hypervisor: f.host.hypervisor})

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxPeers         = 16
+	maxPeers         = 8
 	minProbeInterval = time.Second
 	// lookupTimeout keeps an API server that does not answer from stopping the probes.
 	lookupTimeout = 10 * time.Second

@@ -3,6 +3,7 @@ package exporter
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/host"
@@ -25,6 +26,8 @@ type HostOptions struct {
 	// WarmUp separates the two readings of the first sample, which with one
 	// alone would be incomplete on a healthy host.
 	WarmUp time.Duration
+	// LLDPFile holds lldpctl's output, for a container that cannot run it. It may be empty.
+	LLDPFile string
 	// Exclude returns live.Options.Exclude for a profile. It may be nil.
 	Exclude func(*profiles.Profile) func(hostname, device string) bool
 }
@@ -51,10 +54,15 @@ func Host(options HostOptions) (Source, error) {
 			}
 		}
 		warm = true
-		sample := Sample{Model: host.Model(taken)}
+		var reads []Read
 		for _, s := range statuses {
-			sample.Reads = append(sample.Reads, Read{Collector: string(s.Collector), Device: s.Device, Err: s.Err, Duration: s.Duration, At: s.LastSuccess})
+			reads = append(reads, Read{Collector: string(s.Collector), Device: s.Device, Err: s.Err, Duration: s.Duration, At: s.LastSuccess})
 		}
-		return sample
+		if options.LLDPFile != "" {
+			text, read := savedLLDP(options.LLDPFile)
+			taken.LLDP, taken.LLDPError = text, ""
+			reads = append(slices.DeleteFunc(reads, read.sameCollector), read)
+		}
+		return Sample{Model: host.Model(taken), Reads: reads}
 	}, nil
 }

@@ -3,7 +3,11 @@
 package exporter
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,7 +24,8 @@ func onHost(t *testing.T, timeout time.Duration) (*rig, *hosttest.Host, func(lin
 	h, now := hosttest.New(t, 2), time.Now()
 	var samples atomic.Int64
 	options := live.Options{Sysfs: h.Sysfs, Kernel: h, Timeout: timeout, Now: func() time.Time { return now.Add(time.Duration(samples.Load()) * interval) }}
-	r := newRig(t, func(o *Options) { o.Source = must(Host(HostOptions{Live: options, Interval: interval, WarmUp: time.Millisecond})) })
+	source := must(Host(HostOptions{Live: options, Interval: interval, WarmUp: time.Millisecond}))
+	r := newRig(t, func(o *Options) { o.Source = source })
 	return r, h, func(lines ...string) {
 		t.Helper()
 		samples.Add(1)
@@ -50,6 +55,28 @@ func TestTrafficIsJudgedOverASlidingWindow(t *testing.T) {
 	h.Devices[1].Load()
 	next(`roce_port_up{device="mlx5_1",netdev="ens2np0",port="1"} 1`)
 	next("roce_ready 1")
+}
+
+func TestNeighboursFromAFile(t *testing.T) {
+	h, file := hosttest.New(t, 1), filepath.Join(t.TempDir(), "neighbours")
+	h.Edit("ens1np0", func(nic *hosttest.NIC) { nic.Neighbour = [2]string{"leaf7", "Ethernet8"} })
+	printed := strings.ReplaceAll(must(h.LLDP(t.Context())), "\n", "\r\n")
+	source := must(Host(HostOptions{Live: live.Options{Sysfs: h.Sysfs}, Interval: time.Minute, LLDPFile: file}))
+	expect := func(err error, want string) {
+		t.Helper()
+		sample := source(t.Context(), nil)
+		got := fmt.Sprint(err, sample.Reads[len(sample.Reads)-1].Err)
+		for _, n := range sample.Model.Devices[0].Port("ens1np0").Neighbours {
+			got += " " + n.Device + " " + n.Port
+		}
+		if !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end with %q", got, want)
+		}
+	}
+	expect(nil, "no such file or directory")
+	expect(os.WriteFile(file, []byte(printed), 0o600), "<nil> <nil> leaf7 Ethernet8")
+	expect(os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour)), "more than 10m0s ago")
+	expect(os.Truncate(file, maxLLDPSize+1), "bytes")
 }
 
 func TestAHungDeviceIsNeverReady(t *testing.T) {

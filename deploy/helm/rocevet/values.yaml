@@ -23,6 +23,9 @@ agent:
   interval: 10s
   # The TCP port of the metrics, on the host's network.
   port: 14791
+  # A folder of the host, such as /run/rocevet-lldp, whose file "neighbours" holds
+  # lldpctl's output. Without it, the switch files must say where each node is cabled.
+  lldpFolder: ""
   probe:
     # How many other nodes each agent probes. Above 0, agents also answer probes.
     peers: 0

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rocevet/rocevet/internal/host/hosttest"
 	"github.com/rocevet/rocevet/internal/nodereport"
 )
 
@@ -43,6 +44,22 @@ func withSwitches(t *testing.T, l lab) {
 	if code := agent.Stop(); code != 0 {
 		t.Errorf("the agent exited with %d", code)
 	}
+}
+
+// liveAgent has the agent read a sysfs tree, which shows no DCB, and its neighbours from a file.
+func liveAgent(t *testing.T, l lab) {
+	s := l.install(t, "live", "agent.lldpFolder=/run/rocevet-lldp")
+	h, node := hosttest.New(t, 1), s.addNode("a", "rdma")
+	h.Edit("ens1np0", func(nic *hosttest.NIC) { nic.Neighbour = [2]string{"leaf7", "Ethernet8"} })
+	neighbours, err := h.LLDP(t.Context())
+	s.must(err)
+	s.mount("lldp/neighbours", neighbours)
+	s.startPod("daemonset/rocevet-agent", "rocevet-agent", node, "--sysfs="+h.Sysfs)
+	s.startGate()
+	s.await(node, "rdma Unknown NeverPassed", "ens1np0")
+	s.awaitText(func() string { return s.kubectl("get", "lease", nodereport.LeasePrefix+node, "-o=yaml") }, `"device":"leaf7"`)
+	h.Devices[0].Unload()
+	s.await(node, "tcp False RuleFailed", "device/present")
 }
 
 // cleanPath has two agents probe each other on loopback.

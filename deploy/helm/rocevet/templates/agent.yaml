@@ -28,6 +28,9 @@ spec:
             - --profile=/etc/rocevet/profile/cluster.yaml
             - --interval={{ .Values.agent.interval }}
             - --listen=:{{ .Values.agent.port }}
+            {{- if .Values.agent.lldpFolder }}
+            - --lldp-file=/etc/rocevet/lldp/neighbours
+            {{- end }}
             {{- if $probe.peers }}
             - --probe-peers={{ $probe.peers }}
             - --probe-interval={{ $probe.interval }}
@@ -45,12 +48,18 @@ spec:
           volumeMounts:
             - {name: profile, mountPath: /etc/rocevet/profile, readOnly: true}
             - {name: sys, mountPath: /sys, readOnly: true, mountPropagation: HostToContainer}
+            {{- if .Values.agent.lldpFolder }}
+            - {name: lldp, mountPath: /etc/rocevet/lldp, readOnly: true}
+            {{- end }}
             {{- if $probe.keySecret }}
             - {name: probe-key, mountPath: /etc/rocevet/probe, readOnly: true}
             {{- end }}
       volumes:
         - {name: profile, configMap: {name: rocevet-profile}}
         - {name: sys, hostPath: {path: /sys, type: Directory}}
+        {{- with .Values.agent.lldpFolder }}
+        - {name: lldp, hostPath: {path: {{ quote . }}, type: DirectoryOrCreate}}
+        {{- end }}
         {{- if $probe.keySecret }}
         - {name: probe-key, secret: {secretName: {{ quote $probe.keySecret }}}}
         {{- end }}
