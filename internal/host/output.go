@@ -55,7 +55,7 @@ func (o *output) parse() {
 // failure recognises a short output that is only an error message.
 func (o *output) failure() (int, fabric.Gap, bool) {
 	const longestMessage = 400
-	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents {
+	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents || strings.Contains(o.Text, "LnkCap:") { // "ASPM not supported"
 		return 0, fabric.Gap{}, false
 	}
 	for number, line := range o.lines() {
