@@ -38,6 +38,8 @@ type Policies struct {
 	// Classifier is a qos policy-map (NX-OS), a DSCP classifier (Junos), a trust
 	// map (OS10), a dscp-tc map (SONiC CLI) or a mapping profile (Cumulus).
 	Classifier string
+	// FirstRule is the class of Classifier that a packet is tried against first (NX-OS).
+	FirstRule string
 	// Pause is a network-qos policy-map (NX-OS, OS10), a congestion notification
 	// profile (Junos) or a pfc profile (Cumulus).
 	Pause string

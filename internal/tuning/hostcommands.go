@@ -56,7 +56,9 @@ func both[T comparable](c *Change[T], command func(T) string) []step {
 func (h hostPortPlan) steps() (steps []step) {
 	dev := quote.Shell(h.Port)
 	for _, c := range h.MTU {
-		steps = append(steps, both(&c.Change, func(mtu fabric.Bytes) string { return fmt.Sprintf("ip link set dev %s mtu %d", quote.Shell(c.Netdev), mtu) })...)
+		steps = append(steps, both(&c.Change, func(mtu fabric.Bytes) string {
+			return fmt.Sprintf("ip link set dev %s mtu %d", quote.Shell(c.Netdev), mtu)
+		})...)
 	}
 	if len(h.DSCP) > 0 {
 		back := make([]DSCPChange, len(h.DSCP))

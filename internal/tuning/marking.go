@@ -25,6 +25,7 @@ func (t *tuner) deriveCurve(s switchPlan, c *portChange, taken map[*fabric.Pool]
 		s.remark(NotKnown, c.Port.Name, describeGap("whether the RoCE queue marks", class.ECN.Enabled.Gap()))
 		return
 	}
+	c.startMarking = !class.ECN.Enabled.Value()
 	q, before, ok := t.curveQuestion(s, c, class)
 	if !ok {
 		return
@@ -96,7 +97,7 @@ func (t *tuner) curveQuestion(s switchPlan, c *portChange, class lossless.Class)
 	if class.Speed.Value() <= 0 {
 		s.remark(NotKnown, c.Port.Name, "ECN thresholds are not derived without "+describeGap("the link speed", class.Speed.Gap())+"; `declare` in the profile can state it")
 		if !class.ECN.Enabled.Value() {
-			s.remark(Manual, c.Port.Name, "the RoCE queue does not mark")
+			c.differs(SettingECN, "", "off", "on", "the RoCE queue does not mark")
 		}
 		return q, "", false
 	}

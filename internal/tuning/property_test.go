@@ -98,13 +98,13 @@ func appendCommands(_ testing.TB, config, commands string) string { return confi
 // checkPlans breaks each setting, alone and then with others. The plan must mend
 // the fault, leave nothing for a second plan, and roll back to the same audit.
 func checkPlans(t *testing.T, os system) {
-	const trialsEach = 3
+	const trialsEach = 6
 	for seed := range trialsEach * len(os.breakages) {
 		random := rand.New(rand.NewPCG(uint64(seed), 8))
 		s := site{dscp: pick(random, 26, 24, 40), priority: pick(random, os.priorities...), port: random.IntN(4), random: random}
 		first := os.breakages[seed%len(os.breakages)]
 		names := []string{first.name}
-		for range seed / len(os.breakages) {
+		for range seed / len(os.breakages) % 3 {
 			names = append(names, pick(random, os.breakages...).name)
 		}
 		t.Run(fmt.Sprint(seed, "_", strings.Join(names, "+")), func(t *testing.T) {

@@ -1,8 +1,11 @@
 package tuning
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // step is commands with their inverse, inside the configuration modes that context enters.
@@ -14,9 +17,13 @@ type script struct {
 	seen  map[string]bool
 }
 
-// add leaves out a step that another port has asked for already.
+// add leaves out a step that another port has asked for already. A step with
+// only an undo removes the object that the steps after it make.
 func (s *script) add(context, apply, undo []string) {
 	key := strings.Join(context, "\n") + "\n\n" + strings.Join(apply, "\n")
+	if len(apply) == 0 {
+		key += "\n\n" + strings.Join(undo, "\n")
+	}
 	if s.seen[key] {
 		return
 	}
@@ -30,6 +37,17 @@ func (s *script) add(context, apply, undo []string) {
 func (s *script) swap(context []string, apply, undo string) {
 	s.add(context, []string{apply}, []string{undo})
 }
+
+// restore returns the line that gave a fact its value if that starts with the
+// command, and otherwise byDefault. Readers keep only lines that they wholly understood.
+func restore(source fabric.Source, command, byDefault string) string {
+	if source.Origin == fabric.Read && strings.HasPrefix(source.What, command) && plainLine.MatchString(source.What) {
+		return source.What
+	}
+	return byDefault
+}
+
+var plainLine = regexp.MustCompile(`^[\w ,./:-]+$`)
 
 // text returns the commands for a role; a rollback runs backwards. Modes are
 // shown by indentation, and left with `exit`.

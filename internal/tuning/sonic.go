@@ -178,7 +178,7 @@ func (w sonicWriter) curve(c *portChange) {
 	if c.curve == nil || !known {
 		return
 	}
-	percent := fmt.Sprint(math.Round(100 * float64(c.curve.Pmax)))
+	percent := percentOf(c.curve.Pmax)
 	profile := fields{"ecn": "ecn_all"}
 	for _, colour := range []string{"green", "yellow", "red"} {
 		profile["wred_"+colour+"_enable"], profile[colour+"_drop_probability"] = "true", percent

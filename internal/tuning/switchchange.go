@@ -3,6 +3,8 @@ package tuning
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -27,6 +29,8 @@ type portChange struct {
 	cable   *Change[fabric.Metres]
 	buffers []*bufferChange
 	curve   *physics.Curve
+	// startMarking is set when the queue does not mark, whether or not a curve could be chosen.
+	startMarking bool
 
 	differences []Difference
 	sizing      ClassSizing
@@ -78,7 +82,7 @@ type switchPlan struct {
 
 // switchWriters turn the changes that they can into files, and mark them as scripted.
 var switchWriters = map[fabric.OS]func(switchPlan) []File{
-	fabric.SONiC: writeSONiC,
+	fabric.SONiC: writeSONiC, fabric.Cumulus: writeCumulus, fabric.EOS: writeEOS, fabric.NXOS: writeNXOS,
 }
 
 func (t *tuner) planSwitch(plan *DevicePlan, ports []fabric.Endpoint) {
@@ -92,7 +96,7 @@ func (t *tuner) planSwitch(plan *DevicePlan, ports []fabric.Endpoint) {
 	}
 	t.deriveThresholds(s)
 	if write := switchWriters[s.device.OS]; write != nil {
-		plan.Files = write(s)
+		plan.Files = write(s.withPlainNames())
 	}
 	for _, c := range s.ports {
 		for _, difference := range c.differences {
@@ -103,6 +107,33 @@ func (t *tuner) planSwitch(plan *DevicePlan, ports []fabric.Endpoint) {
 		}
 	}
 }
+
+// plainName matches the names that a switch's command line, which has no quoting, takes as one word.
+var plainName = regexp.MustCompile(`^(?:\w[\w./:-]*)?$`)
+
+// withPlainNames leaves out the ports for which a name could become a command.
+// A SONiC patch is JSON, in which any name is safe.
+func (s switchPlan) withPlainNames() switchPlan {
+	s.ports = slices.DeleteFunc(slices.Clone(s.ports), func(c *portChange) bool {
+		policies := c.Port.QoS.Policies
+		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.Marking}
+		for _, class := range c.Port.QoS.Classes {
+			names = append(names, class.Name)
+		}
+		if s.device.OS == fabric.Cumulus && c.Port.Name == everyCumulusPort {
+			names = nil
+		}
+		odd := s.device.OS != fabric.SONiC && slices.ContainsFunc(names, func(name string) bool { return !plainName.MatchString(name) })
+		if odd && len(c.differences) > 0 {
+			s.remark(Manual, c.Port.Name, "no commands are written, since the name of the port or of one of its policies is not a plain word")
+		}
+		return odd
+	})
+	return s
+}
+
+// logical returns the interface that a port takes its settings from.
+func (c *portChange) logical() string { return cmp.Or(c.Port.Aggregate, c.Port.Name) }
 
 // fault returns the audit's message if a rule fired on the port, and remarks on an unknown.
 func (t *tuner) fault(plan *DevicePlan, e fabric.Endpoint, rule string) (why string, fired bool) {
@@ -125,7 +156,7 @@ func (t *tuner) compareMTU(s switchPlan, c *portChange) {
 	}
 	why := fmt.Sprintf("RoCE MTU %d needs %d", roceMTU, roceMTU+overhead)
 	if mtu, known := c.Port.MTU.Get(); known && mtu < roceMTU+overhead {
-		target := cmp.Or(usualMTU(s.device, peer, roceMTU+overhead), fabric.EthernetMTUFor(roceMTU))
+		target := cmp.Or(usualMTU(s.device, peer, roceMTU+overhead), onlyJumboMTU[s.device.OS], fabric.EthernetMTUFor(roceMTU))
 		c.mtu = &Change[fabric.Bytes]{mtu, target}
 		c.differs(SettingMTU, "", fmt.Sprint(mtu), fmt.Sprint(target), why)
 	}
@@ -134,6 +165,9 @@ func (t *tuner) compareMTU(s switchPlan, c *portChange) {
 		c.differs(SettingClassMTU, "", fmt.Sprint(mtu), fmt.Sprint(c.classMTU.New), why)
 	}
 }
+
+// onlyJumboMTU holds the one MTU above 1500 that every switched port of a system takes.
+var onlyJumboMTU = map[fabric.OS]fabric.Bytes{fabric.NXOS: 9216}
 
 // usualMTU returns an MTU in use that is large enough, or zero: that of the switch
 // at the other end, since routing protocols want the two equal, or else this switch's commonest.
@@ -243,4 +277,11 @@ func onOff(on bool) string {
 
 func describePause(pause fabric.Pause) string {
 	return strings.Join([]string{"rx", onOff(pause.Receive), "tx", onOff(pause.Transmit)}, " ")
+}
+
+func (m mapChange) marking() string {
+	if m.pcp {
+		return "pcp"
+	}
+	return "dscp"
 }

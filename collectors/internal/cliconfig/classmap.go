@@ -1,6 +1,9 @@
 package cliconfig
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // ClassMap is the mode of a class-map that classifies arriving packets.
 var ClassMap = NewMode(Classification, []Command{
@@ -64,12 +67,27 @@ func readCondition(root, classMap *Section, matchAll bool) Condition {
 // IsDefaultClass reports whether a policy's class is the one for all other packets.
 func IsDefaultClass(class *Section) bool { return strings.EqualFold(class.Name, "class-default") }
 
+// OrderedClasses returns a policy-map's classes in the order in which they are
+// tried: that of their creation, but for those made with `insert-before`.
+func OrderedClasses(policyMap *Section) (ordered []*Section) {
+	for _, class := range policyMap.Children("class") {
+		at := len(ordered)
+		if _, next, ok := strings.Cut(class.Opener.Source.What, " insert-before "); ok {
+			if found := slices.IndexFunc(ordered, func(s *Section) bool { return s.Name == next }); found >= 0 {
+				at = found
+			}
+		}
+		ordered = slices.Insert(ordered, at, class)
+	}
+	return ordered
+}
+
 // ReadPolicy returns the rules of a policy-map whose sections "class" name
 // class-maps of the given kind, and give the class with the setting set. MatchAll
 // is how a class-map combines its lines if it does not say.
 func (b *Builder) ReadPolicy(p *Port, root, policyMap *Section, kind, set string, matchAll bool) Policy {
 	var policy, last Policy
-	for _, class := range policyMap.Children("class") {
+	for _, class := range OrderedClasses(policyMap) {
 		p.Doubt(class.Doubts()...)
 		if IsDefaultClass(class) {
 			last = Policy{{Everything, class.Get(set).Class(0)}}

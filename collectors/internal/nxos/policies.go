@@ -45,7 +45,7 @@ func (d device) readNetworkQoS(p *cli.Port) networkQoS {
 		}
 		for group := range d.groupsOf(p, kindNetworkMap, section, cli.PFC).All() {
 			class := &p.Classes[group]
-			class.MTU = limit
+			class.Name, class.MTU = section.Name, limit
 			p.DoubtClass(int(group), section.Doubts()...)
 			if control := section.Get("congestion-control"); control != nil && control.Source.What != "congestion-control tail-drop" {
 				class.ECN = curveOf(control)

@@ -1,0 +1,111 @@
+package tuning
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// pastedDialect is that of the systems with a `configure terminal`.
+func pastedDialect(save string) dialect {
+	return dialect{extension: ".cfg", language: "text", start: "configure terminal\n", end: "end\n", use: "Paste FILE into the switch's command line, then run `" + save + "`."}
+}
+
+func interfaceMode(name string) []string { return []string{"interface " + name} }
+
+// flowControl turns 802.3x pause off. The systems differ in the word for sending.
+func (s *script) flowControl(c *portChange, mode []string, send string) {
+	if c.globalPause == nil {
+		return
+	}
+	if c.globalPause.Old.Receive {
+		s.swap(mode, "flowcontrol receive off", "flowcontrol receive on")
+	}
+	if c.globalPause.Old.Transmit {
+		s.swap(mode, "flowcontrol "+send+" off", "flowcontrol "+send+" on")
+	}
+	c.scripted(SettingGlobalPause)
+}
+
+// coS is the word that EOS and NX-OS have for a marking.
+func (m mapChange) coS() string { return strings.Replace(m.marking(), "pcp", "cos", 1) }
+
+// writeEOS sets values on the interface, where they override its qos profile.
+func writeEOS(p switchPlan) []File {
+	var s script
+	for _, c := range p.ports {
+		for _, m := range c.maps {
+			if strings.HasPrefix(m.old.Source().What, "set traffic-class") {
+				continue // a policy-map classifies ahead of the map
+			}
+			entry := fmt.Sprintf("qos map %s %d", m.coS(), m.code)
+			s.swap(nil, fmt.Sprint(entry, " to traffic-class ", m.class), eosUndoMap(entry, m.old))
+			c.scripted(m.setting)
+		}
+		if c.pfc != nil && c.Port.QoS.PFC.Source().What == "priority-flow-control all off" {
+			s.swap(nil, "no priority-flow-control all off", "priority-flow-control all off")
+			p.remark(Caution, c.Port.Name, "PFC is off for the whole switch, which hides the port's own priorities: tune again afterwards")
+		}
+	}
+	for _, c := range p.ports {
+		mode, qos := interfaceMode(c.logical()), &c.Port.QoS
+		if c.mtu != nil {
+			const l2Overhead = 18
+			if old := restore(c.Port.MTU.Source(), "l2 mtu ", ""); old != "" {
+				s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+l2Overhead), old)
+			} else {
+				s.swap(mode, fmt.Sprint("mtu ", c.mtu.New), restore(c.Port.MTU.Source(), "mtu ", "no mtu"))
+			}
+			c.scripted(SettingMTU)
+		}
+		if c.trust != nil {
+			undo := restore(qos.Trust.Source(), "qos trust ", restore(qos.Trust.Source(), "no qos trust", "default qos trust"))
+			s.swap(mode, "qos trust "+mapChange{pcp: c.trust.New == fabric.TrustPCP}.coS(), undo)
+			c.scripted(SettingTrust)
+		}
+		s.flowControl(c, mode, "send")
+		eosPFC(&s, c, mode)
+	}
+	return s.files(p.stem, pastedDialect("write memory"))
+}
+
+func eosUndoMap(entry string, old fabric.Fact[fabric.ClassID]) string {
+	if old.Known() && old.Source().Origin == fabric.Read {
+		return fmt.Sprint(entry, " to traffic-class ", old.Value())
+	}
+	return "no " + entry
+}
+
+func eosPFC(s *script, c *portChange, mode []string) {
+	const command = "priority-flow-control "
+	qos := &c.Port.QoS
+	if c.forcePFC {
+		s.swap(mode, command+"on", restore(qos.PFCNegotiated.Source(), command, command+"auto"))
+		c.scripted(SettingPFCMode)
+	}
+	if c.pfc == nil {
+		return
+	}
+	c.scripted(SettingPFC)
+	// Where PFC is off as a whole, no-drop priorities may lie hidden, so a rollback takes none away.
+	was := qos.PFC.Source()
+	wasOn := c.pfc.Old != 0 || (was.Origin == fabric.Read && strings.HasSuffix(was.What, " on"))
+	switch {
+	case strings.HasSuffix(was.What, "all off"):
+		s.add(mode, []string{command + "on"}, nil)
+	case !wasOn:
+		s.swap(mode, command+"on", restore(was, command, restore(was, "no "+strings.TrimSpace(command), "default priority-flow-control")))
+	}
+	for _, priority := range (c.pfc.Old ^ c.pfc.New).List() {
+		line := fmt.Sprint(command, "priority ", priority)
+		switch {
+		case c.pfc.Old.Has(priority):
+			s.swap(mode, line+" drop", line+" no-drop")
+		case wasOn:
+			s.swap(mode, line+" no-drop", line+" drop")
+		default:
+			s.add(mode, []string{line + " no-drop"}, nil)
+		}
+	}
+}
