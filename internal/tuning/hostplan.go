@@ -65,35 +65,16 @@ func (t *tuner) hostPortPlan(plan *DevicePlan, e fabric.Endpoint) hostPortPlan {
 		plan.remark(Manual, port.Name, text)
 	}
 	h.watchdog = isFault(t.finding(e, "pfc/watchdog"))
-	manual := []string{"qos/dcbx"}
-	if h.Driver != fabric.Mlx5 || port.RDMA == nil {
-		manual = append(manual, "ecn/enabled")
-	} else if isFault(t.finding(e, "ecn/enabled")) {
-		for _, point := range ecnPoints(port, h.priority) {
-			if point.on.Known() && !point.on.Value() {
-				h.ecnPoints = append(h.ecnPoints, point.name)
-			}
+	if h.Driver == fabric.Mlx5 && port.RDMA != nil && isFault(t.finding(e, "ecn/enabled")) {
+		isOff := func(on fabric.Fact[bool]) bool { return on.Known() && !on.Value() }
+		if isOff(port.RDMA.Congestion.Notify[h.priority]) {
+			h.ecnPoints = append(h.ecnPoints, "roce_np")
 		}
-	}
-	if port.RDMA != nil && port.RDMA.Congestion.CNPDSCP.Known() && port.RDMA.Congestion.CNPDSCP.Value() != t.profile.CNP.DSCP {
-		manual = append(manual, "qos/cnp-map")
-	}
-	for _, rule := range manual {
-		if f := t.finding(e, rule); isFault(f) {
-			plan.remark(Manual, port.Name, fmt.Sprintf("%s: %s", f.Message, f.Fix))
+		if isOff(port.RDMA.Congestion.React[h.priority]) {
+			h.ecnPoints = append(h.ecnPoints, "roce_rp")
 		}
 	}
 	return h
-}
-
-type ecnPoint struct {
-	name string
-	on   fabric.Fact[bool]
-}
-
-func ecnPoints(port *fabric.Port, priority fabric.Priority) []ecnPoint {
-	congestion := &port.RDMA.Congestion
-	return []ecnPoint{{"roce_np", congestion.Notify[priority]}, {"roce_rp", congestion.React[priority]}}
 }
 
 // leaveAccepted drops the changes for rules that the profile waives or turns off.

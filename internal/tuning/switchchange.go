@@ -217,7 +217,12 @@ func (t *tuner) compareMap(s switchPlan, c *portChange, rule string, dscp fabric
 	}
 	before := "no map"
 	why, fired := t.fault(s.DevicePlan, c.Endpoint, rule)
+	isStrict := func(id fabric.ClassID) bool { return qos.Class(id).Scheduler.Value().Discipline == fabric.Strict }
 	switch {
+	case fired && m.setting == SettingCNPMap && isStrict(m.old.Value()) && !isStrict(m.class):
+		s.remark(Manual, c.Port.Name, fmt.Sprintf(
+			"CNPs stay in their strict-priority queue, as that of priority %v is not one: change the scheduler first, or `cnp.priority` in the profile", m.priority))
+		return
 	case fired:
 		before = "priority " + qos.PriorityOfClass(m.old).Value().String()
 	case c.trust != nil && !m.old.Known() && m.old.Gap().Reason == fabric.Absent && !t.accepted(c.Endpoint, rule):
@@ -254,8 +259,6 @@ func (t *tuner) comparePause(s switchPlan, c *portChange) {
 	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/priorities"); fired {
 		if c.pfc = change(qos.PFC, wantedPFC(qos.PFC.Value(), t.profile)); c.pfc != nil {
 			c.differs(SettingPFC, "", c.pfc.Old.String(), c.pfc.New.String(), why)
-		} else if !qos.PFCNegotiated.Value() {
-			s.remark(Manual, c.Port.Name, why)
 		}
 	}
 	if f := t.finding(c.Endpoint, "qos/dcbx"); isFault(f) {

@@ -105,17 +105,26 @@ func (t *tuner) planDevice(d *fabric.Device, ports []fabric.Endpoint) DevicePlan
 	return plan
 }
 
-// coveredRules are those whose faults on a port a plan changes or remarks on.
-var coveredRules = []string{
-	"net/mtu", "roce/tos", "qos/trust", "qos/dscp-map", "qos/cnp-map", "qos/dcbx", "pfc/priorities", "pfc/global-pause", "pfc/watchdog",
-	"pfc/headroom", "pfc/xon", "ecn/enabled", "ecn/before-pause", "fabric/mtu", "fabric/pfc", "fabric/dscp",
+// mendedBy lists, by rule, the settings whose change mends a port's fault.
+var mendedBy = map[string][]Setting{
+	"net/mtu": {SettingMTU, SettingClassMTU}, "roce/tos": {SettingToS},
+	"qos/trust": {SettingTrust}, "qos/dscp-map": {SettingRoCEMap}, "qos/cnp-map": {SettingCNPMap}, "qos/dcbx": {SettingPFCMode},
+	"pfc/priorities": {SettingPFC, SettingPFCMode}, "pfc/global-pause": {SettingGlobalPause}, "pfc/watchdog": {SettingWatchdog},
+	"pfc/headroom": {SettingHeadroom, SettingCable, SettingBuffer}, "pfc/xon": {SettingResume},
+	"ecn/enabled": {SettingECN}, "ecn/before-pause": {SettingECN},
 }
 
-// listUncovered keeps an empty plan from passing for a right configuration.
+// linkRules are mended by bringing each end to the profile.
+var linkRules = []string{"fabric/mtu", "fabric/pfc", "fabric/dscp"}
+
+// listUncovered names the faults that no change mends, so that a short plan does not pass for a right configuration.
 func (t *tuner) listUncovered(plan *DevicePlan, at place) {
 	for _, f := range t.findings[at] {
-		if isFault(f) && f.Class == rules.ClassConfig && (at.port == "" || !slices.Contains(coveredRules, f.Rule)) {
-			plan.remark(Manual, at.port, fmt.Sprintf("%s: %s; `rocevet audit` gives the fix", f.Rule, f.Message))
+		mended := slices.Contains(linkRules, f.Rule) || slices.ContainsFunc(plan.Changes, func(c SettingChange) bool {
+			return slices.Contains(mendedBy[f.Rule], c.Setting) && slices.Contains(c.Ports, at.port)
+		})
+		if isFault(f) && f.Class == rules.ClassConfig && !mended {
+			plan.remark(Manual, at.port, fmt.Sprintf("%s: %s; `rocevet audit` says more", f.Rule, f.Message))
 		}
 	}
 }

@@ -130,3 +130,20 @@ func TestFileStemsAreSafeAndDistinct(t *testing.T) {
 		t.Errorf("%q, want %q", stems, want)
 	}
 }
+
+func TestFaultsWithoutAChangeAreNamed(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	db.Tables["PORT"]["Ethernet0"] = fields{"alias": "e1", "mtu": "9100", "admin_status": "up"}
+	db.entry("WRED_PROFILE", "ROCE")["green_max_threshold"] = "3000000"
+	if d := planOf(t, db, "", Options{}); len(d.Changes) > 0 || !hasRemark(d, Manual, "ecn/before-pause") || !hasRemark(d, NotKnown, "the link speed") {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestCNPsKeepAStrictQueue(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	db.entry("DSCP_TO_TC_MAP", "SITE")["48"], db.entry("SCHEDULER", "first")["type"], db.entry("QUEUE", "Ethernet0|7")["scheduler"] = "7", "STRICT", "first"
+	if d := planOf(t, db, "", Options{}); len(d.Changes) > 0 || !hasRemark(d, Manual, "CNPs stay") {
+		t.Errorf("%+v", d)
+	}
+}
