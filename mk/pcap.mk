@@ -1,0 +1,7 @@
+# Capture analysis: tshark is the lab's reference decoder, and tcpdump sets the pace.
+LAB_PACKAGES += tshark tcpdump
+BENCHES += bench-pcap
+
+.PHONY: bench-pcap
+bench-pcap: build
+	go run ./internal/capture/bench -rocevet ./rocevet
