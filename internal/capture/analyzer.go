@@ -1,8 +1,8 @@
 // Package capture measures what a packet capture shows of RoCE traffic. It
 // reads each file once, in memory that follows the number of connections.
 //
-// One core reads and decodes (scanner.go), and another follows each flow
-// (flow.go). A flow's requests (request.go) and the answers to them
+// Two cores read and decode (scanner.go), and one of them also follows each
+// flow (flow.go). A flow's requests (request.go) and the answers to them
 // (response.go) meet in one sequence (sequence.go), which groups what goes
 // wrong into episodes (episode.go).
 package capture
@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/capture/pcapfile"
@@ -64,8 +65,11 @@ func (a *Analyzer) Add(name string, content io.Reader) error {
 func (a *Analyzer) read(name string, file *pcapfile.Reader) {
 	a.beginFile(name)
 	end := scan(file, func(b *batch) {
-		for i := range b.packets {
-			a.take(&b.packets[i], b)
+		for run := range slices.Chunk(b.packets, warmedPackets) {
+			a.warm(run)
+			for i := range run {
+				a.take(&run[i], b)
+			}
 		}
 	})
 	a.endFile(file, end)

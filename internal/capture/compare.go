@@ -82,9 +82,11 @@ func (e *end) sightings(options Options) iter.Seq2[sighting, routeKey] {
 		e.analyzer = a
 		e.err = e.source.each(options.Progress, func(name string, file *pcapfile.Reader) error {
 			a.beginFile(name)
-			b := newBatch()
+			var block pcapfile.Block
+			b := &batch{}
 			for b.err == nil {
-				b.fill(file)
+				b.err = file.ReadBlock(&block)
+				b.decode(block.Records)
 				for i := range b.packets {
 					p := &b.packets[i]
 					route := routeKey{p.From, p.To}

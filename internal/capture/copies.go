@@ -12,7 +12,7 @@ const historySize = 32
 // history remembers a flow's last packets, to recognise copies of them and to
 // show what led up to a loss.
 type history struct {
-	count uint32
+	count uint32 // first, beside the flow's other busy fields
 	marks [historySize]mark
 }
 
@@ -103,10 +103,15 @@ func (a *Analyzer) isCopy(f *flow, p *packet, role wire.Role) bool {
 		return lag < window && !f.requests.expectsAgain(p)
 	case wire.Response:
 		// A responder answers each repeated request again.
-		if f.peer != nil && f.peer.requests.retrying() && f.peer.copies == 0 {
-			return false
+		if f.peer == nil || !f.peer.requests.retrying() {
+			return lag < window
 		}
-		return lag < window && (f.peer == nil || !f.peer.requests.retrying() || original.time >= f.peer.requests.pass.time)
+		s := &f.peer.requests
+		prompted := s.pass.time
+		if s.pass.active && !p.Opcode.IsReadResponse() {
+			prompted = s.lastRequest
+		}
+		return lag < window && f.peer.copies > 0 && original.time >= prompted
 	case wire.Notification:
 		return lag < cnpLag && f.route.back != nil && f.route.back.copies > 0
 	}

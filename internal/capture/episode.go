@@ -208,7 +208,7 @@ func (a *Analyzer) retryUnasked(f *flow, p *packet, psn int64) {
 // other than a timer prompted it.
 func (a *Analyzer) beginUnasked(f *flow, p *packet, psn int64) (prompted bool) {
 	s := &f.requests
-	missing, hadGap := s.answerGaps.dropFrom(psn)
+	missing, hadGap := s.answerGaps.moveFrom(psn, &s.lostAnswers)
 	if hadGap || (p.Opcode.IsRead() && psn < s.acked) {
 		if e := a.begin(f, fabric.ResponseLost, psn); hadGap {
 			e.frame, e.time = missing.frame, missing.time

@@ -121,6 +121,9 @@ func (a *Analyzer) finishSequence(f *flow) {
 			settled = open.from
 		}
 	}
+	if f.peer != nil && !f.firm && f.peer.matching.attempts > maxDoubts {
+		settled = 0 // among connections in step, those answers may be in another flow
+	}
 	missed, undecided = s.answerGaps.count(settled)
 	s.counts.Missed += missed
 	s.counts.Undecided += undecided

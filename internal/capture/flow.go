@@ -28,8 +28,8 @@ type flow struct {
 	route      *route
 	trace      *trace
 
-	requests sequence
 	history  history
+	requests sequence
 
 	start        int64
 	first        fabric.Frame

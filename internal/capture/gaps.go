@@ -72,10 +72,11 @@ func (g *gaps) fill(from, to int64) (gap, bool) {
 	return old, true
 }
 
-// dropFrom forgets every PSN from one on, and returns the first gap that had any.
-func (g *gaps) dropFrom(psn int64) (first gap, ok bool) {
+// moveFrom moves every PSN from one on to other, and returns the first gap that had any.
+func (g *gaps) moveFrom(psn int64, other *gaps) (first gap, ok bool) {
 	for n := len(g.open); n > 0 && g.open[n-1].to > psn; n = len(g.open) {
 		first, ok = g.open[n-1], true
+		other.add(gap{from: max(first.from, psn), to: first.to})
 		if g.open = g.open[:n-1]; first.from < psn {
 			g.open = append(g.open, gap{first.from, psn, first.frame, first.time, first.early})
 		}

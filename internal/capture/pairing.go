@@ -119,6 +119,7 @@ func (a *Analyzer) pair(requester, responder *flow, midway bool) {
 		f.matching.candidates = nil
 		if f.matching.attempts > 1 {
 			f.peer.requests.waiting.clear()
+			f.peer.requests.answered = false
 		}
 		if nak := f.matching.nak; nak.held && f.peer.requests.started {
 			f.matching.nak.held = false
@@ -170,6 +171,7 @@ func (f *flow) doubtPairing(p *packet) {
 		s := &c.requests
 		if psn := s.unwrap(p.PSN); c != f.peer && !c.retired && !c.firm && psn >= s.acked && psn < s.next {
 			f.peer.matching.answered, f.matching.fitted = true, true
+			f.peer.requests.answerGaps = gaps{} // they were another connection's answers
 			f.peer.peer, f.peer = nil, nil
 			return
 		}

@@ -95,12 +95,17 @@ func (a *Analyzer) readResponse(f *flow, p *packet, psn int64) {
 	f.route.largestArrived = max(f.route.largestArrived, p.IPLength)
 	if psn >= s.acked {
 		f.delivered += fabric.Bytes(p.Payload)
+	} else if _, ok := s.lostAnswers.fill(psn, psn+1); ok {
+		f.delivered += fabric.Bytes(p.Payload)
 	} else if filled, ok := s.answerGaps.fill(psn, psn+1); ok {
 		f.delivered += fabric.Bytes(p.Payload)
 		s.counts.Reordered++
 		s.record(fabric.Incident{Kind: fabric.OutOfOrder, At: time.Duration(filled.time), PSN: p.PSN, Frame: filled.frame})
 	}
 	a.acknowledge(f.peer, psn, true)
+	if psn+1 == s.next && !p.Opcode.IsFull() {
+		s.openEnd = s.next // the last READ has ended, so its length is known
+	}
 }
 
 // nak takes a NAK, which also acknowledges every request before its PSN.

@@ -39,6 +39,8 @@ type sequence struct {
 	gaps       gaps   // among the requests
 	// answerGaps are among the responses to READs.
 	answerGaps gaps
+	// lostAnswers are those that were asked for again.
+	lostAnswers gaps
 	// naked holds the PSNs that NAKs have asked for and that have not come again.
 	naked []int64
 	// late holds the last few PSNs that came out of order.

@@ -36,8 +36,10 @@ type route struct {
 type flowTable struct {
 	// cache spares nearly every packet the cost of a map. Each key has two
 	// slots next to each other.
-	cache []*flow
-	live  map[flowKey]*flow
+	cache [1 << cacheBits]*flow
+	// warmth keeps the compiler from dropping the reads in warm.
+	warmth int64
+	live   map[flowKey]*flow
 	// anySegment holds a flow for each key with its segment left out.
 	anySegment map[flowKey]*flow
 	flows      []*flow // retired ones too, oldest first
@@ -48,8 +50,7 @@ type flowTable struct {
 
 func newFlowTable() flowTable {
 	return flowTable{
-		cache: make([]*flow, 1<<cacheBits),
-		live:  map[flowKey]*flow{}, anySegment: map[flowKey]*flow{},
+		live: map[flowKey]*flow{}, anySegment: map[flowKey]*flow{},
 		routes: map[routeKey]*route{}, receivers: map[wire.Address]*receiver{}, foreign: map[routeKey]struct{}{},
 	}
 }
@@ -58,9 +59,29 @@ func (f *flow) matches(p *packet) bool {
 	return f != nil && f.key.qp == p.QP && f.key.from == p.From && f.key.to == p.To && f.key.segment == p.Segment && !f.retired
 }
 
+func slotOf(p *packet) uint32 {
+	return uint32(((p.From.Low*0x9e3779b97f4a7c15+p.To.Low)*0xff51afd7ed558ccd + uint64(p.QP)) * 0xc4ceb9fe1a85ec53 >> (64 - cacheBits))
+}
+
+// warmedPackets is as many as leave their flows in the first-level cache.
+const warmedPackets = 48
+
+// warm reads the cache lines that the packets will need. No read waits for
+// another, so the misses overlap; taken one packet at a time they would not.
+func (t *flowTable) warm(packets []packet) {
+	var sum int64
+	for i := range packets {
+		if f := t.cache[packets[i].slot%(1<<cacheBits)]; f != nil {
+			sum += int64(f.key.qp) + f.end + f.class.packets + f.requests.next + f.requests.largestPSN
+			sum += f.history.marks[f.history.count%historySize].time
+		}
+	}
+	t.warmth = sum
+}
+
 // find returns the packet's flow, or nil if that would be one too many.
 func (a *Analyzer) find(p *packet) *flow {
-	slot := ((p.From.Low*0x9e3779b97f4a7c15+p.To.Low)*0xff51afd7ed558ccd + uint64(p.QP)) * 0xc4ceb9fe1a85ec53 >> (64 - cacheBits)
+	slot := p.slot % (1 << cacheBits)
 	if f := a.cache[slot]; f.matches(p) {
 		return f
 	}

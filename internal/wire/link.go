@@ -46,6 +46,9 @@ func Decode(link LinkType, frame []byte, p *Packet) (body []byte) {
 	*p = Packet{}
 	switch link {
 	case LinkEthernet:
+		if isPlainRoCE(frame) {
+			return p.plainRoCE(frame)
+		}
 		return p.ethernet(frame, 0)
 	case LinkSLL:
 		if len(frame) >= 16 {

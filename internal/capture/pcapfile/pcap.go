@@ -59,3 +59,23 @@ func (r *Reader) nextPcap(record *Record) error {
 	r.start += size
 	return nil
 }
+
+// appendPlain is the fast path of nextPcap for a little-endian file. It stops at
+// the first record that is not whole in the buffer, or has unusual lengths.
+func (r *Reader) appendPlain(records []Record) []Record {
+	rest, headerSize := r.buffer[r.start:r.end], r.headerSize
+	for len(rest) >= recordHeaderSize {
+		captured, length := little.Uint32(rest[8:]), little.Uint32(rest[12:])
+		size := headerSize + int(captured)
+		if captured-1 >= min(length, MaxPacket) || size > len(rest) || len(records) == cap(records) {
+			break
+		}
+		records = records[:len(records)+1]
+		record := &records[len(records)-1]
+		record.Time = int64(little.Uint32(rest))*1e9 + int64(little.Uint32(rest[4:]))*r.tick
+		record.Data, record.Length, record.Link, record.Interface = rest[headerSize:size], length, r.link, 0
+		rest = rest[size:]
+	}
+	r.start = r.end - len(rest)
+	return records
+}

@@ -109,6 +109,9 @@ func (r *Reader) nextBlock(record *Record) error {
 }
 
 func (r *Reader) skip(size int) error {
+	if r.pinned {
+		return errBlockEnd
+	}
 	offset := r.offset()
 	for size > 0 {
 		if !r.has(1) {

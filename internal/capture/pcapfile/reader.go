@@ -51,6 +51,7 @@ type Reader struct {
 	start, end int   // the unread part of buffer
 	base       int64 // the file offset of buffer[0]
 	swapped    bool  // the file is big-endian
+	pinned     bool  // records point into buffer, so it cannot be refilled
 
 	// pcap
 	headerSize int
@@ -104,9 +105,17 @@ func (r *Reader) Next(record *Record) error {
 // has makes the next n bytes available, if the file holds them.
 func (r *Reader) has(n int) bool { return r.end-r.start >= n || r.fill(n) }
 
-func (r *Reader) fill(n int) bool {
+// moveTo puts what is unread at the start of a buffer, which becomes the reader's.
+func (r *Reader) moveTo(buffer []byte) {
 	r.base += int64(r.start)
-	r.start, r.end = 0, copy(r.buffer, r.buffer[r.start:r.end])
+	r.start, r.end, r.buffer = 0, copy(buffer, r.buffer[r.start:r.end]), buffer
+}
+
+func (r *Reader) fill(n int) bool {
+	if r.pinned {
+		return false
+	}
+	r.moveTo(r.buffer)
 	for r.end < n && r.sourceErr == nil {
 		var count int
 		count, r.sourceErr = r.source.Read(r.buffer[r.end:min(r.end+blockSize, len(r.buffer))])
@@ -119,6 +128,8 @@ func (r *Reader) fill(n int) bool {
 func (r *Reader) ended() error {
 	clean := errors.Is(r.sourceErr, io.EOF)
 	switch {
+	case r.pinned:
+		return errBlockEnd
 	case clean && r.start == r.end:
 		return io.EOF
 	case clean || errors.Is(r.sourceErr, io.ErrUnexpectedEOF):
