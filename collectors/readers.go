@@ -4,6 +4,7 @@ import (
 	"github.com/rocevet/rocevet/collectors/internal/cliconfig"
 	"github.com/rocevet/rocevet/collectors/internal/cumulus"
 	"github.com/rocevet/rocevet/collectors/internal/eos"
+	"github.com/rocevet/rocevet/collectors/internal/junos"
 	"github.com/rocevet/rocevet/collectors/internal/nxos"
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
 	"github.com/rocevet/rocevet/internal/capture"
@@ -17,7 +18,7 @@ import (
 func newReaders() []input.Reader {
 	return []input.Reader{
 		// Switches.
-		cliconfig.NewReader(eos.System(), nxos.System()),
+		cliconfig.NewReader(eos.System(), nxos.System(), junos.System()),
 		sonic.NewReader(),
 		cumulus.NewReader(),
 

@@ -139,8 +139,8 @@ func mtuAgreement(l link) outcome {
 
 // landing returns the priority that the port gives to RoCE.
 func (p port) landing() fabric.Fact[fabric.Priority] {
-	qos := &p.Port.QoS
-	return qos.PriorityOfClass(p.classOf(p.profile.RoCE.DSCP, p.profile.RoCE.Priority)).Or(qos.RoCEPriority)
+	class := p.classOf(p.profile.RoCE.DSCP, p.profile.RoCE.Priority)
+	return p.priorityOf(class, p.profile.PFC.Mode == profiles.Needed).Or(p.Port.QoS.RoCEPriority)
 }
 
 // pfcAgreement ignores a difference on a priority that RoCE does not use.

@@ -114,11 +114,20 @@ func (p port) classOf(dscp fabric.DSCP, priority fabric.Priority) fabric.Fact[fa
 	return qos.PCP.Class(uint8(priority))
 }
 
+// priorityOf returns a class's PFC priority. A number that only stands in for
+// one counts where pause is needed, and nowhere else.
+func (p port) priorityOf(id fabric.Fact[fabric.ClassID], needsPause bool) fabric.Fact[fabric.Priority] {
+	if class := p.Port.QoS.Classes[id.Value()]; id.Known() && !needsPause && class != nil && class.Unnumbered {
+		return fabric.Known(fabric.NoPriority, id.Source())
+	}
+	return p.Port.QoS.PriorityOfClass(id)
+}
+
 // classFor returns the class that a marking is meant to travel in. That is the
 // one of its priority, unless the marking selects a class without a priority.
 func (p port) classFor(dscp fabric.DSCP, priority fabric.Priority) *fabric.Class {
 	id := p.classOf(dscp, priority)
-	if has, ok := p.Port.QoS.PriorityOfClass(id).Get(); ok && (has == priority || has == fabric.NoPriority) {
+	if has, ok := p.priorityOf(id, false).Get(); ok && (has == priority || has == fabric.NoPriority) {
 		return p.Port.QoS.Class(id.Value())
 	}
 	return p.Port.QoS.ClassAt(priority)
@@ -140,7 +149,7 @@ func (p port) judgeMap(traffic string, dscp fabric.DSCP, wanted fabric.Priority,
 		marking = fmt.Sprintf("PCP %v", wanted)
 	}
 	class := p.classOf(dscp, wanted)
-	fact := qos.PriorityOfClass(class)
+	fact := p.priorityOf(class, needsPause)
 	priority, ok := fact.Get()
 	if !ok {
 		if trust, ok := qos.Trust.Get(); ok && trust != fabric.Trust(p.profile.Trust) {

@@ -172,6 +172,7 @@ func (m *merger) classifier(what string, a, b *Classifier) *Classifier {
 
 func (m *merger) class(into, other *Class) {
 	into.Name = cmp.Or(into.Name, other.Name)
+	into.Unnumbered = into.Unnumbered || other.Unnumbered
 	mergeFact(m, "a class's priority", &into.Priority, other.Priority)
 	mergeFact(m, "a class's queue", &into.Queue, other.Queue)
 	mergeFact(m, "a class's MTU", &into.MTU, other.MTU)

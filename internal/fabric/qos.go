@@ -88,8 +88,10 @@ type Class struct {
 	// Priority is the one that pause frames name, or NoPriority. It is what
 	// two ends of a cable must agree on.
 	Priority Fact[Priority]
-	Queue    Fact[int]
-	MTU      Fact[Bytes] // a limit of the class's own, below the port's
+	// Unnumbered is true when the class has no priority of its own, and its ID only stands in for one.
+	Unnumbered bool
+	Queue      Fact[int]
+	MTU        Fact[Bytes] // a limit of the class's own, below the port's
 	// Remark is the DSCP that the class is rewritten to on the way out.
 	Remark    Fact[DSCP]
 	Scheduler Fact[Scheduler]

@@ -20,7 +20,8 @@ var accessList = NewMode(0, []Command{
 	{Key: "entry", Args: `(?:(?:seq )?<n> )?(permit|deny) (.+)`, NoArgs: `(?:seq )?<n>`, Adds: true},
 })
 
-const rocePort = 4791
+// RoCEPort is the UDP port that a filter must let through to select RoCE.
+const RoCEPort = 4791
 
 // accessListCondition selects what a list permits, entry by entry.
 func accessListCondition(root *Section, name string) Condition {
@@ -73,7 +74,7 @@ func entrySelection(entry string) Selection {
 	if groups := entryPort.FindStringSubmatch(entry); groups != nil {
 		low, _ := strconv.Atoi(groups[2])
 		high, _ := strconv.Atoi(groups[3])
-		if !slices.Contains(strings.Fields(groups[1]), strconv.Itoa(rocePort)) && (rocePort < low || rocePort > high) {
+		if !slices.Contains(strings.Fields(groups[1]), strconv.Itoa(RoCEPort)) && (RoCEPort < low || RoCEPort > high) {
 			return Selection{}
 		}
 		entry = strings.TrimSuffix(entry, groups[0])

@@ -188,3 +188,12 @@ func testChanges(t *testing.T, name, port string, changes []change) {
 		})
 	}
 }
+
+// summary gives the findings without the places that they come from.
+func (a audit) summary() []string {
+	var lines []string
+	for _, f := range a.result.Findings {
+		lines = append(lines, strings.Join([]string{f.Port, f.Rule, string(f.Status), f.Found}, " "))
+	}
+	return lines
+}

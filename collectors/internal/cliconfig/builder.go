@@ -53,8 +53,8 @@ func (b *Builder) Note(kind fabric.NoteKind, at fabric.Source, text string) {
 	if len(b.notes) == maxNotes {
 		text = "this line and later ones, which are not listed"
 	}
-	if len(b.notes) <= maxNotes {
-		b.notes = append(b.notes, switchfile.NoteAt(kind, at, text))
+	if note := switchfile.NoteAt(kind, at, text); len(b.notes) <= maxNotes && !slices.Contains(b.notes, note) {
+		b.notes = append(b.notes, note)
 	}
 }
 

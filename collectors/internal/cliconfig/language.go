@@ -46,6 +46,9 @@ var otherSystems = []string{
 	"interface GigabitEthernet", "interface TenGig", "interface HundredGigE", "interface fortyGigE", "interface swp",
 }
 
+// IsLookAlike reports whether a line shows that its file is none of our configurations.
+func IsLookAlike(text string) bool { return hasAnyPrefix(text, otherSystems) }
+
 func (l *Language) recognise(block input.Block) Sighting {
 	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred "},
 		func(word string) bool { return strings.Contains(block.Text, word) }) {
@@ -57,7 +60,7 @@ func (l *Language) recognise(block input.Block) Sighting {
 	commands, sameIndent := 0, false
 	for i, current := range lines {
 		text := current.text
-		if hasAnyPrefix(text, otherSystems) {
+		if IsLookAlike(text) {
 			return Sighting{}
 		}
 		markers = slices.DeleteFunc(markers, func(marker string) bool { return strings.HasPrefix(text, marker) })
