@@ -71,6 +71,8 @@ func TestEveryFormGivesTheSameSwitch(t *testing.T) {
 	for name, text := range map[string]string{
 		"yaml":     leafYAML(t).Text,
 		"yaml 1.1": leafYAML(t).Replace(t, "enable: on", "enable: true").Text,
+		"over ssh": "Welcome\nLast login: today\n" + leafYAML(t).Text + "Connection to leaf1 closed.\n",
+		"fenced":   "```yaml\n" + leafYAML(t).Text + "```\n",
 		"json":     string(asJSON),
 		"commands": leaf(t).Text,
 		"5.15":     leaf(t).Replace(t, "enable on", "state enabled", "state enable\n", "state enabled\n").Text,
@@ -254,7 +256,7 @@ func TestDamagedAndOversizedFiles(t *testing.T) {
 		{leafYAML(t).Replace(t, "$6$hunter2", "*hunter2").Text, "YAML"},
 		{leafYAML(t).Replace(t, "        mode: lossless", "\tmode: lossless").Text, "near line 3"},
 		{bomb, input.ErrLimit.Error()},
-		{strings.Repeat("nv set interface swp1-4000 type swp\n", 300), input.ErrLimit.Error()},
+		{strings.Repeat("nv set interface vlan1-4000 type svi\n", 300), input.ErrLimit.Error()},
 	} {
 		used, err := NewReader().Read(input.Block{File: "a", Line: 1, Text: c.text})
 		if !used || err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {

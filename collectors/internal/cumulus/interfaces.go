@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// maxInterfaces bounds one list of interfaces. It has room for every VLAN.
-const maxInterfaces = 4096
+const (
+	maxInterfaces = 4096 // in one list, which may name every VLAN
+	maxPortNumber = 1024
+	maxParts      = 16 // of a split port
+)
 
 var (
 	// numberRange matches "1-4" in "swp1-4s0", and "1-swp4" in "swp1-swp4".
@@ -19,12 +22,12 @@ var (
 func isPort(name string) bool {
 	numbers, ok := strings.CutPrefix(name, "swp")
 	port, part, isSplit := strings.Cut(numbers, "s")
-	return ok && isNumber(port) && (!isSplit || isNumber(part))
+	return ok && isBelow(port, maxPortNumber) && (!isSplit || isBelow(part, maxParts))
 }
 
-func isNumber(text string) bool {
-	_, err := strconv.ParseUint(text, 10, 16)
-	return err == nil
+func isBelow(text string, limit uint64) bool {
+	n, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && n < limit
 }
 
 // interfaceNames expands a list such as "swp1,9-10,swp4s0-1". An item that

@@ -35,7 +35,7 @@ func (r *reader) Read(block input.Block) (bool, error) {
 		// The lines of a pasted script may follow without a prompt of their own.
 		return true, r.partFor(block).script.add(append([]statement{typed}, readCommands(block)...), true)
 	}
-	if isYAML(block.Text) {
+	if block, ok := findYAML(block); ok {
 		file, err := readYAML(block)
 		if err != nil {
 			return true, err

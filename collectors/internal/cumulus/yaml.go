@@ -25,12 +25,23 @@ var (
 	// yamlStart matches the first item of startup.yaml, or of the same as JSON.
 	yamlStart = regexp.MustCompile(`\A(?:[ \t]*(?:#.*|---.*)?\n)*[\s\[{-]*"?(?:header|set|unset)"?[ \t]*:`)
 	yamlMark  = regexp.MustCompile(`nvue-api-version|\bswp\d|\b(?:qos|hostname)"?:`)
-	// firstCommand matches where commands were appended to the YAML.
-	firstCommand = regexp.MustCompile(`(?m)^(?:sudo +)?nv +\w`)
-	errorLine    = regexp.MustCompile(`line (\d+):`)
+	// yamlEnd matches what may follow the YAML: commands, a code fence or ssh's last words.
+	yamlEnd   = regexp.MustCompile("(?m)^(?:(?:sudo +)?nv +\\w|```|Connection to )")
+	errorLine = regexp.MustCompile(`line (\d+):`)
 )
 
-func isYAML(text string) bool { return yamlStart.MatchString(text) && yamlMark.MatchString(text) }
+// findYAML returns the block from where NVUE's YAML starts, which may be after
+// a login banner or a code fence.
+func findYAML(block input.Block) (input.Block, bool) {
+	before, _, found := strings.Cut(block.Text, "\n- header:")
+	if !found && strings.HasPrefix(block.Text, "```") {
+		before, _, found = strings.Cut(block.Text, "\n")
+	}
+	if found && !yamlStart.MatchString(block.Text) {
+		block.Text, block.Line = block.Text[len(before)+1:], block.Line+strings.Count(before, "\n")+1
+	}
+	return block, yamlStart.MatchString(block.Text) && yamlMark.MatchString(block.Text)
+}
 
 // yamlFile is NVUE's YAML as a list of statements.
 type yamlFile struct {
@@ -41,7 +52,7 @@ type yamlFile struct {
 
 func readYAML(block input.Block) (*yamlFile, error) {
 	f, text := &yamlFile{block: block}, block.Text
-	if at := firstCommand.FindStringIndex(text); at != nil {
+	if at := yamlEnd.FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
 	w := walker{leaf: f.leaf}
