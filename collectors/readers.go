@@ -6,7 +6,9 @@ import (
 	"github.com/rocevet/rocevet/collectors/internal/eos"
 	"github.com/rocevet/rocevet/collectors/internal/junos"
 	"github.com/rocevet/rocevet/collectors/internal/nxos"
+	"github.com/rocevet/rocevet/collectors/internal/os10"
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
+	"github.com/rocevet/rocevet/collectors/internal/soniccli"
 	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/host"
 	"github.com/rocevet/rocevet/internal/input"
@@ -18,7 +20,7 @@ import (
 func newReaders() []input.Reader {
 	return []input.Reader{
 		// Switches.
-		cliconfig.NewReader(eos.System(), nxos.System(), junos.System()),
+		cliconfig.NewReader(eos.System(), nxos.System(), junos.System(), os10.System(), soniccli.System()),
 		sonic.NewReader(),
 		cumulus.NewReader(),
 

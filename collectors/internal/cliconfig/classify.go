@@ -173,6 +173,14 @@ func NewClassifier(count uint8, at fabric.Source, class func(code uint8) uint8) 
 // ToClassZero is the formula of a map that tells nothing apart.
 func ToClassZero(uint8) uint8 { return 0 }
 
+// ByIEEEPriority is the formula that puts priority 1 below priority 0, as IEEE 802.1Q does.
+func ByIEEEPriority(priority uint8) uint8 {
+	if priority < 2 {
+		return 1 - priority
+	}
+	return priority
+}
+
 // Override applies the lines of a Section.Table, whose argument class gives the class.
 func Override(table *fabric.Classifier, lines [fabric.DSCPCount]*Statement, class int) *fabric.Classifier {
 	for code, line := range lines {

@@ -87,7 +87,9 @@ func (b *builder) port(name string) *fabric.Port {
 	}
 	port.Enabled = fabric.Map(state, func(state string) bool { return state == "up" })
 	port.QoS.Watchdog = b.watchdog(name)
-	bound := func(feature string) string { return read(b.portOrBond(name, "qos", feature, "profile"), asName).Value() }
+	bound := func(feature string) string {
+		return read(b.portOrBond(name, "qos", feature, "profile"), asName).Value()
+	}
 	port.QoS.Policies = fabric.Policies{Classifier: bound(featureMapping), Pause: bound(featurePFC), Marking: bound(featureECN)}
 	port.QoS.Configured = b.hasGlobalQoS() || b.portOrBond(name, "qos") != nil ||
 		slices.ContainsFunc(b.shown, func(shown *shownPolicy) bool { return shown.port == name })

@@ -25,8 +25,8 @@ type device struct {
 
 func build(b *cli.Builder, root *cli.Section) {
 	d := device{Builder: b, root: root, queues: root.Table("queue map", 0), rewrites: root.Table("rewrite map", 0)}
-	d.dscp = cli.NewClassifier(fabric.DSCPCount, b.Default("qos map dscp"), func(dscp uint8) uint8 { return defaultClass(dscp / 8) })
-	d.pcp = cli.NewClassifier(fabric.PriorityCount, b.Default("qos map cos"), defaultClass)
+	d.dscp = cli.NewClassifier(fabric.DSCPCount, b.Default("qos map dscp"), func(dscp uint8) uint8 { return cli.ByIEEEPriority(dscp / 8) })
+	d.pcp = cli.NewClassifier(fabric.PriorityCount, b.Default("qos map cos"), cli.ByIEEEPriority)
 	cli.Override(d.dscp, root.Table("qos map dscp", 0), 1)
 	cli.Override(d.pcp, root.Table("qos map cos", 0), 1)
 	for _, section := range root.Children(cli.KindPort) {
@@ -35,14 +35,6 @@ func build(b *cli.Builder, root *cli.Section) {
 	d.reportIdleRewrites()
 	b.ReportUnattached(root, kindProfile, "service-profile")
 	b.ReportUnattached(root, kindPolicy, "service-policy")
-}
-
-// defaultClass puts priority 1 below priority 0, as IEEE 802.1Q does.
-func defaultClass(priority uint8) uint8 {
-	if priority < 2 {
-		return 1 - priority
-	}
-	return priority
 }
 
 func (d device) addPort(section *cli.Section) {
