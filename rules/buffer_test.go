@@ -129,6 +129,12 @@ var bufferCases = []struct {
 	{"pfc/headroom", "mlx5 after an upgrade to 400G", func(b *bufferBench) { b.mlx5(); b.port.Speed = stated(400 * fabric.Gbps) }, "", Fail,
 		"faster link, old buffers: headroom no longer covers bandwidth x pause RTT"},
 	{"pfc/headroom", "mlx5 on 150m", (*bufferBench).mlx5, "pfc: {cable: 150m}", Warn, "dcb pfc set dev eth0 delay 150"},
+	{"pfc/headroom", "mlx5 laid over 150m", func(b *bufferBench) { b.mlx5(); b.port.Laid = stated[fabric.Metres](150) }, "pfc: {cable: 3m}", Warn, "56080 bytes, for a cable setting of 7m"},
+	{"pfc/headroom", "mlx5 laid over 1m", func(b *bufferBench) { b.mlx5(); b.port.Laid = stated[fabric.Metres](1) }, "", Pass, "56080 bytes"},
+	{"pfc/headroom", "mlx5 laid, with an unknown setting", func(b *bufferBench) {
+		b.mlx5()
+		b.port.Laid, b.port.Cable, b.class.Buffer.Headroom = stated[fabric.Metres](5), fabric.Fact[fabric.Metres]{}, noBytes
+	}, "", Unknown, "that the driver is set to"},
 	{"pfc/headroom", "mlx5 on 500m", (*bufferBench).mlx5, "pfc: {cable: 500m}", Fail, "a cable setting of 7m"},
 	{"pfc/headroom", "mlx5 without its buffers", func(b *bufferBench) { b.mlx5(); b.class.Buffer.Size = noBytes }, "", Unknown, "receive buffer"},
 	{"pfc/headroom", "another driver", func(b *bufferBench) { b.mlx5(); b.port.NIC.Driver = fabric.Bnxt }, "", Unknown, "the headroom"},

@@ -53,7 +53,9 @@ func (c Chart) Terminal() string {
 		out.WriteString("\n" + panel.Title + "\n")
 		out.WriteString(asciigraph.Plot(panel.extremes(columns),
 			asciigraph.Height(rows), asciigraph.LowerBound(0), asciigraph.UpperBound(max(1, slices.Max(panel.Values))),
-			asciigraph.YAxisValueFormatter(func(value float64) string { return fmt.Sprintf("%7s", number(value)) }),
+			asciigraph.YAxisValueFormatter(func(value float64) string {
+				return fmt.Sprintf("%7s", number(max(0, math.Round(value*1e6)/1e6))) // the lowest row misses zero by a rounding error
+			}),
 			asciigraph.XAxisRange(panel.at(0), panel.at(1)), asciigraph.XAxisTickCount(ticks),
 			asciigraph.XAxisValueFormatter(func(at float64) string { return number(at) + " ms" })))
 		out.WriteString("\n")
