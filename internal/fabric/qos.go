@@ -35,13 +35,12 @@ type QoS struct {
 // are attached to the port or to the system, so that a plan can edit them. A
 // name is empty when none is attached. Rules never read them.
 type Policies struct {
-	// Classifier is a qos policy-map (NX-OS), a DSCP classifier (Junos), a trust
+	// Classifier is a qos policy-map (NX-OS), a trust
 	// map (OS10), a dscp-tc map (SONiC CLI) or a mapping profile (Cumulus).
 	Classifier string
 	// FirstRule is the class of Classifier that a packet is tried against first (NX-OS).
 	FirstRule string
-	// Pause is a network-qos policy-map (NX-OS, OS10), a congestion notification
-	// profile (Junos) or a pfc profile (Cumulus).
+	// Pause is a network-qos policy-map (NX-OS, OS10) or a pfc profile (Cumulus).
 	Pause string
 	// Marking is a congestion-control profile (Cumulus).
 	Marking string

@@ -157,3 +157,41 @@ func TestNXOSPlans(t *testing.T) {
 		},
 	})
 }
+
+func TestJunosPlans(t *testing.T) {
+	checkPlans(t, system{
+		breakages: []breakage{
+			{"mtu", "net/mtu"}, {"mru", "net/mtu"}, {"trust", "qos/trust"}, {"map", "qos/dscp-map"}, {"cnp", "qos/cnp-map"},
+			{"pfc off", "pfc/priorities"}, {"unbound", "pfc/priorities"}, {"pfc extra", "pfc/priorities"}, {"watchdog", "pfc/watchdog"},
+		},
+		priorities: []int{3, 4, 5}, merge: appendCommands,
+		config: func(s site, broken func(string) bool) string {
+			l := newLines(s, broken)
+			const cos, profile = "set class-of-service ", "set class-of-service congestion-notification-profile cnp "
+			point := fmt.Sprintf("%sinput dscp code-point %06b ", profile, s.dscp)
+			if s.port%2 == 1 || l.is("pfc extra") {
+				point = fmt.Sprintf("%sinput ieee-802.1 code-point %03b ", profile, s.priority)
+			}
+			l.put("set system host-name leaf1\n" + cos + "forwarding-classes class LOSSLESS queue-num 4 no-loss pfc-priority PRIO")
+			l.put(cos + "forwarding-classes class NOTICE queue-num 2")
+			l.put(fmt.Sprintf("%sclassifiers dscp marks forwarding-class %s loss-priority low code-points %06b", cos, l.or("map", "LOSSLESS", "best-effort", "NOTICE"), s.dscp))
+			l.put(cos + "classifiers dscp marks forwarding-class " + l.or("cnp", "NOTICE", "best-effort") + " loss-priority low code-points cs6")
+			l.put(cos + "drop-profiles ramp interpolate fill-level [ 55 90 ] drop-probability [ 0 100 ]")
+			l.put(cos + "schedulers marking explicit-congestion-notification\n" + cos + "schedulers marking drop-profile-map loss-priority any protocol any drop-profile ramp")
+			l.put(cos + "schedulers first priority strict-high\n" + cos + "scheduler-maps all forwarding-class NOTICE scheduler first")
+			l.put(cos + "scheduler-maps all forwarding-class LOSSLESS scheduler marking\n" + cos + "interfaces et-* scheduler-map all")
+			l.put(fmt.Sprintf("%soutput ieee-802.1 code-point %03b flow-control-queue 4", profile, s.priority))
+			l.put(l.or("pfc off", point+"pfc\n"+point+"mru "+l.or("mru", "9216", "2500"), ""))
+			l.put(l.or("pfc extra", "", profile+"input ieee-802.1 code-point 001 pfc"))
+			l.put(l.or("watchdog", profile+"pfc-watchdog", ""))
+			l.eachPort(func(n int) {
+				port := fmt.Sprint("interfaces et-0/0/", n)
+				l.put("set " + port + " speed 100g\nset " + port + " unit 0 family ethernet-switching")
+				l.put(l.or("mtu", "set "+port+" mtu 9216", "", "set "+port+" mtu 2000", "set "+port+" mtu 9216\nset "+port+" unit 1 family inet mtu 1500"))
+				l.put(l.or("trust", cos+port+" unit 0 classifiers dscp marks", ""))
+				l.put(l.or("unbound", cos+port+" congestion-notification-profile cnp", ""))
+			})
+			return l.String()
+		},
+	})
+}

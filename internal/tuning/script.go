@@ -47,7 +47,7 @@ func restore(source fabric.Source, command, byDefault string) string {
 	return byDefault
 }
 
-var plainLine = regexp.MustCompile(`^[\w ,./:-]+$`)
+var plainLine = regexp.MustCompile(`^[\w ,./:*-]+$`)
 
 // text returns the commands for a role; a rollback runs backwards. Modes are
 // shown by indentation, and left with `exit`.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	cli "github.com/rocevet/rocevet/collectors/internal/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -20,6 +21,7 @@ const (
 
 // queue is what the forwarding classes that use one queue say of it.
 type queue struct {
+	name     string // of one of them; empty if the configuration defines none
 	lossless fabric.Fact[bool]
 	priority fabric.Fact[fabric.Priority]
 }
@@ -45,6 +47,7 @@ func (d *device) readClasses() {
 			continue
 		}
 		q := &d.queues[inQueue]
+		q.name = strings.Clone(class.word)
 		if q.lossless.Source().Origin == fabric.Defaulted || !q.lossless.Value() {
 			q.lossless = fabric.Known(class.at("no-loss") != nil, class.source())
 		}
@@ -106,7 +109,7 @@ func (d *device) schedulerMaps(p *cli.Port, bound layers) layers {
 
 func (d *device) readQueues(p *cli.Port, bound layers) {
 	for id, q := range d.queues {
-		p.Classes[id].Buffer = d.buffer(q)
+		p.Classes[id].Name, p.Classes[id].Buffer = q.name, d.buffer(q)
 	}
 	for _, entry := range slices.Backward(d.schedulerMaps(p, bound).all("forwarding-class")) {
 		inQueue, ok := d.classes[entry.word]
