@@ -125,6 +125,20 @@ func TestLeavingCommandsOutNeverTurnsAFindingRound(t *testing.T) {
 	}
 }
 
+func TestALostLineNeverFailsAHealthyHost(t *testing.T) {
+	lines := strings.SplitAfter(textOfHostFile(t, healthyTranscript), "\n")
+	for i, lost := range lines {
+		if strings.HasPrefix(lost, "link mlx5_0/1") { // a list that is empty says that there is no device
+			continue
+		}
+		for subject, status := range hostStatuses(judgeHosts(t, readHostText(t, strings.Join(slices.Concat(lines[:i], lines[i+1:]), "")))) {
+			if status == rules.Fail {
+				t.Errorf("%s fails without line %d, %q", subject, i+1, lost)
+			}
+		}
+	}
+}
+
 func hostFolder(t *testing.T, files map[string]string) *fabric.Fabric {
 	t.Helper()
 	folder := fstest.MapFS{}

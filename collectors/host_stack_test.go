@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/dcb"
 	"github.com/rocevet/rocevet/internal/host/hosttest"
 	"github.com/rocevet/rocevet/internal/host/live"
 	"github.com/rocevet/rocevet/internal/host/snapshot"
@@ -91,6 +92,9 @@ func TestRepresentorsAndBridgedGuestsAreNotPorts(t *testing.T) {
 func TestAVFTakesItsQoSFromItsPF(t *testing.T) {
 	h := withVF(t)
 	factsOf(t, auditHost(t, snapshotOf(t, h, nil)).is(rules.Ready).model).demand(t, "ens2np0: qos-from=ens1np0; pfc=[3]; dscp26=3")
+	// bnxt_en answers for a VF too, with settings that nobody made.
+	h.Edit("ens2np0", func(nic *hosttest.NIC) { nic.DCB = &dcb.Settings{Netdev: nic.Name, PFC: &dcb.PFC{}} })
+	factsOf(t, readHostText(t, snapshotOf(t, h, nil))).demand(t, "ens2np0: pfc=[3]")
 	h.Edit("ens1np0", func(nic *hosttest.NIC) { nic.DCB.PFC.Enabled = 0 })
 	auditHost(t, snapshotOf(t, h, nil, "mlx5_0")).says("pfc/priorities", rules.Fail, "ens2np0 |", "ens1np0")
 }

@@ -31,7 +31,7 @@ func (f *file) readNetdevFile(n *netdev, name string) {
 			return flags&1 != 0, ok
 		})
 	case "qos/trust":
-		storeIfValid(f, &n.qos.trust, trustMode)
+		storeIfValid(f, &n.qos.trustTable, trustMode)
 	}
 	if rest, ok := strings.CutPrefix(name, "ecn/"); ok && strings.Contains(rest, "/") && !strings.HasSuffix(rest, "enable") {
 		if !strings.Contains(rest, "/enable/") {

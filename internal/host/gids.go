@@ -2,6 +2,7 @@ package host
 
 import (
 	"maps"
+	"math"
 	"net/netip"
 	"slices"
 	"strings"
@@ -155,11 +156,18 @@ func parseShowGIDs(o *output) {
 	tables := map[*rdmaPort]*gidTable{}
 	// Without its command, only the heading shows that nothing was filtered out.
 	whole := !o.Filtered && (o.typed || strings.Contains(o.Text, "INDEX"))
+	rows, cut := 0, false
 	for at, line := range o.lines() {
 		words := strings.Fields(line)
-		if words[0] == "DEV" || strings.HasPrefix(line, "---") || strings.HasPrefix(line, "n_gids_found") {
+		if words[0] == "DEV" || strings.HasPrefix(line, "---") {
 			continue
 		}
+		if total, ok := strings.CutPrefix(line, "n_gids_found="); ok {
+			stated, _ := number(total, math.MaxInt32)
+			cut, rows = cut || rows < stated, 0
+			continue
+		}
+		rows++
 		if len(words) < 4 || !isName(words[0]) {
 			o.reject(at, line)
 			continue
@@ -184,6 +192,6 @@ func parseShowGIDs(o *output) {
 		}
 	}
 	for _, table := range tables {
-		table.damaged = o.complaints > 0
+		table.damaged = cut || o.complaints > 0
 	}
 }

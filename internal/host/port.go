@@ -62,7 +62,7 @@ func (h *host) nic(n *netdev, slot *pciSlot, driver fabric.Driver) *fabric.NIC {
 func (h *host) fillPortQoS(port *fabric.Port, n *netdev) {
 	owner, pf := h.physicalFunction(n)
 	switch {
-	case pf != nil && !n.qos.hasDCB():
+	case pf != nil && (pf.qos.hasDCB() || !n.qos.hasDCB()):
 		owner.fillQoS(port, pf, pf.family(port.NIC.Driver))
 		port.NIC.Virtual, port.NIC.QoSFrom = true, pf.name
 		if port.Neighbours == nil {

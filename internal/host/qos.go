@@ -12,7 +12,7 @@ const rocePort = 4791
 type qosSettings struct {
 	// trust is Computed when it only follows from the DSCP table being empty or not.
 	trust        stated[fabric.Trust]
-	trustTable   stated[fabric.Trust] // from `dcb apptrust`, which overrides trust
+	trustTable   stated[fabric.Trust] // from `dcb apptrust` or OFED's qos/trust; it overrides trust
 	dscp         stated[dscpTable]
 	rocePriority stated[fabric.Priority]
 

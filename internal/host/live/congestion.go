@@ -36,9 +36,8 @@ func (s *settingsReader) readConfigfs(record *recorder, mayCreate bool) {
 	record.file(configfs + "irdma/" + s.name + "/roce_dcqcn_enable")
 }
 
-// readOFED reads the ECN and trust files that NVIDIA's own driver adds to a netdev.
+// readOFED reads the ECN files that NVIDIA's own driver adds to a netdev.
 func readOFED(record *recorder, netdevPath string) {
-	record.optional(netdevPath + "/qos/trust")
 	for _, point := range []string{"/ecn/roce_np", "/ecn/roce_rp"} {
 		record.filesIn(netdevPath+point, "enable")
 		record.filesIn(netdevPath + point + "/enable")

@@ -97,6 +97,7 @@ func (c *counterReader) readNetdev(r *round, n *netdev) (snapshot.Sample, error)
 	sample.Values, err = r.options.Kernel.Statistics(n.name, func(name []byte) bool {
 		return counters.Ethernet.Uses(string(name)) || r.thorough && !perQueue.Match(name)
 	})
+	sample.At = r.options.Now() // the call may have queued behind other devices'
 	c.tree.backoff.record(n.name, err, r.at)
 	return sample, err
 }

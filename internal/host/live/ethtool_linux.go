@@ -55,6 +55,7 @@ func (kernel) StormTimeout(netdev string) (uint16, error) {
 const maxStatistics, nameLength = 1 << 15, 32
 
 type statisticsBuffers struct {
+	sync.Mutex
 	names struct {
 		command, set, count uint32
 		text                [maxStatistics][nameLength]byte
@@ -65,13 +66,15 @@ type statisticsBuffers struct {
 	}
 }
 
-var statistics = sync.Pool{New: func() any { return new(statisticsBuffers) }}
+// statistics is shared, because the kernel serves one such call at a time anyway.
+var statistics statisticsBuffers
 
 // Statistics does not use the library's, which makes a string of each of mlx5's
 // 7,000 names, and does not notice when the set changes between its calls.
 func (kernel) Statistics(netdev string, wanted func(name []byte) bool) (map[string]uint64, error) {
-	buffers := statistics.Get().(*statisticsBuffers)
-	defer statistics.Put(buffers)
+	buffers := &statistics
+	buffers.Lock()
+	defer buffers.Unlock()
 	for range 3 {
 		count, err := buffers.fill(netdev)
 		if err != nil {

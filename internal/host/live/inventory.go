@@ -25,29 +25,30 @@ type listing struct {
 }
 
 func (i *inventory) read(r *round) (listing, error) {
-	names, err := i.tree.list(deviceFolder)
+	names, err := i.listDevices()
 	if err == nil && slices.Equal(names, i.last.devices) && !r.isDue(i.lastRead) {
 		return i.last, nil
 	}
 	record := i.tree.recorder(r.at)
-	if errors.Is(err, fs.ErrNotExist) {
-		// Without the module ib_core there is no such folder, and no device.
-		if _, err = i.tree.list("/sys/class"); i.tree.root != sysfs {
-			err = nil
-		} else if err != nil {
-			err = errors.New("sysfs is not mounted")
-		}
-	}
 	if record.keep(deviceFolder, strings.Join(names, "\n"), err); err != nil {
-		i.lastRead = time.Time{}
 		return listing{settings: record.Settings}, err
 	}
-	if len(names) > 0 || r.isDue(i.lastRead) || len(i.last.devices) > 0 {
-		record.folder("/sys/module")
-		i.readVerbsNodes(record)
-		i.last, i.lastRead = listing{names, record.Settings}, r.at
-	}
+	record.folder("/sys/module")
+	i.readVerbsNodes(record)
+	i.last, i.lastRead = listing{names, record.Settings}, r.at
 	return i.last, nil
+}
+
+// listDevices allows for a host without the module ib_core, which has no such folder.
+func (i *inventory) listDevices() ([]string, error) {
+	names, err := i.tree.list(deviceFolder)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return names, err
+	}
+	if _, err := os.Stat(sysfs + "/class"); err != nil && i.tree.root == sysfs {
+		return nil, errors.New("sysfs is not mounted")
+	}
+	return nil, nil
 }
 
 // readVerbsNodes looks for /dev beside the tree, as in /host/sys and /host/dev.

@@ -15,6 +15,8 @@ type netdev struct {
 	index, address string // as the tree shows them
 	role           role
 	driver         map[string]string
+	// hasQoSFolder is true under NVIDIA's own driver, which shows the trust mode there.
+	hasQoSFolder bool
 }
 
 type role uint8
@@ -65,6 +67,7 @@ func (n *netdev) survey(record *recorder, r *round) (neighbours []string) {
 	n.index, n.address = record.optional(folder+"/ifindex"), record.optional(folder+"/address")
 	isBridge := strings.Contains(record.optional(folder+"/uevent"), "DEVTYPE=bridge")
 	entries, _ := record.tree.list(folder)
+	n.hasQoSFolder = slices.Contains(entries, "qos")
 	var below []string
 	if slices.Contains(entries, "bonding") {
 		record.optional(folder + "/bonding/mode")

@@ -301,3 +301,33 @@ func BenchmarkSample(b *testing.B) {
 		r.sample(10)
 	}
 }
+
+func TestOFEDsTrustFileOutranksAnEmptyTable(t *testing.T) {
+	r := newRig(t, 1)
+	r.Write("class/net/ens1np0/qos/trust", "dscp")
+	r.Edit("ens1np0", func(n *hosttest.NIC) { n.DCB.Apps = n.DCB.Apps[:0] })
+	r.sample(0).sample(1).want(rules.Incomplete)
+	r.Write("class/net/ens1np0/qos/trust", "pcp")
+	equal(t, "trust", r.sample(1).port("ens1np0").QoS.Trust.Value(), fabric.TrustPCP)
+}
+
+func TestInboxDCQCNComesFromDebugfs(t *testing.T) {
+	r := newRig(t, 1)
+	r.Remove("class/net/ens1np0/ecn")
+	r.Write("kernel/debug/mlx5/0000:3b:00.0/cc_params/np_cnp_dscp", "4")
+	r.Write("kernel/debug/mlx5/0000:3b:00.0/cc_params/rp_ai_rate", "10")
+	congestion := r.sample(0).port("ens1np0").RDMA.Congestion
+	equal(t, "CNP DSCP", congestion.CNPDSCP.Value(), 4)
+	equal(t, "rpg_ai_rate", congestion.Parameters["rpg_ai_rate"].Value(), 10)
+	equal(t, "ECN is known", congestion.React[3].Known(), false)
+}
+
+func TestBroadcomsSettingsAreHexadecimal(t *testing.T) {
+	r := newRig(t, 1)
+	r.Remove("class/net/ens1np0/ecn")
+	r.Write("kernel/config/bnxt_re/mlx5_0/ports/1/cc/cnp_dscp", "0x30")
+	r.Write("kernel/config/bnxt_re/mlx5_0/ports/1/cc/ecn_enable", "0x1")
+	congestion := r.sample(0).port("ens1np0").RDMA.Congestion
+	equal(t, "CNP DSCP", congestion.CNPDSCP.Value(), 48)
+	equal(t, "ECN", congestion.React[3].Value(), true)
+}

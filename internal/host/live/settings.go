@@ -102,6 +102,9 @@ func (s *settingsReader) readSigns(r *round) signs {
 		if now.links = append(now.links, link); err != nil {
 			n.readState(record)
 		}
+		if n.hasQoSFolder {
+			record.optional(n.folder() + "/qos/trust")
+		}
 	}
 	return now
 }
