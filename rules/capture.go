@@ -163,7 +163,9 @@ func ifFollowed(message string) func(*capture) outcome {
 }
 
 // expectsClass reports whether the profile says how RoCE is marked.
-func (c *capture) expectsClass() bool { return c.profile.Trust != profiles.TrustAny }
+func (c *capture) expectsClass() bool {
+	return !c.options.AnyMarking && c.profile.Trust != profiles.TrustAny
+}
 
 // rate grades events a second over the capture's duration.
 func (c *capture) rate(events int64, what string, limits profiles.Rate, fired, quiet string) outcome {

@@ -105,7 +105,7 @@ func capturedECT(c *capture) outcome {
 }
 
 func capturedCNPClass(c *capture) outcome {
-	if c.profile.Trust != profiles.TrustDSCP || c.profile.ECN.Mode != profiles.Needed || c.Counts.CNPs == 0 {
+	if c.options.AnyMarking || c.profile.Trust != profiles.TrustDSCP || c.profile.ECN.Mode != profiles.Needed || c.Counts.CNPs == 0 {
 		return outcome{}
 	}
 	wanted := c.profile.CNP.DSCP

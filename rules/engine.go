@@ -18,6 +18,8 @@ type Options struct {
 	All bool
 	// Failures is how many links may fail at once in the search for deadlock.
 	Failures int
+	// AnyMarking expects no particular DSCP or priority of a capture's packets.
+	AnyMarking bool
 }
 
 // audit is the state of one call of Judge.

@@ -17,7 +17,6 @@ import (
 	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/quote"
-	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/reports"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -88,9 +87,7 @@ func (f *pcapFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if !cmd.Flags().Changed("profile") {
-		profile.Trust = profiles.TrustAny
-	}
+	f.report.options.AnyMarking = !cmd.Flags().Changed("profile")
 	groups := [][]string{names}
 	if f.compare {
 		groups = [][]string{names[:1], names[1:]}

@@ -58,7 +58,7 @@ func (a *Analyzer) acknowledge(f *flow, psn int64, isData bool) {
 	}
 	if psn >= s.next {
 		if psn < s.openEnd {
-			s.next, s.cursor = psn+1, psn+1 // the last READ turns out to be longer
+			s.lengthen(psn + 1)
 		} else {
 			s.ackedAhead, psn = max(s.ackedAhead, psn+1), s.next-1
 		}

@@ -101,6 +101,15 @@ func (s *sequence) addRead(psn, packets int64) {
 	s.readsEnd = max(s.readsEnd, psn+packets)
 }
 
+// lengthen takes the news that the last request, whose extent was open, reaches up to end.
+func (s *sequence) lengthen(end int64) {
+	if last := len(s.reads) - 1; last >= 0 && s.readsEnd == s.next {
+		s.reads[last].packets += uint32(end - s.next)
+		s.readsEnd = end
+	}
+	s.next, s.cursor = end, end
+}
+
 // askedAt reports whether a READ request has carried the PSN. One that is
 // older than any remembered is taken to have.
 func (s *sequence) askedAt(psn int64) bool {
