@@ -18,6 +18,10 @@ type Format string
 const (
 	Text Format = "text"
 	JSON Format = "json"
+	// Markdown and HTML are the runbook.
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	JUnit    Format = "junit"
 )
 
 // Report is a result with what it was judged from.
@@ -28,6 +32,8 @@ type Report struct {
 	Profile *profiles.Profile
 	// Colour allows terminal colours in text.
 	Colour bool
+	// Notice is a sentence that the runbook shows under its verdict.
+	Notice string
 }
 
 // Write writes the report in a format.
@@ -40,6 +46,12 @@ func (r Report) Write(w io.Writer, format Format) error {
 		return r.writeText(w)
 	case JSON:
 		return r.writeJSON(w)
+	case Markdown:
+		return r.runbook().WriteMarkdown(w)
+	case HTML:
+		return r.runbook().WriteHTML(w)
+	case JUnit:
+		return r.writeJUnit(w)
 	}
 	return fmt.Errorf("there is no report format %q", format)
 }

@@ -25,6 +25,8 @@ type page struct {
 	colour bool
 }
 
+func newPage(w io.Writer, colour bool) page { return page{bufio.NewWriter(w), colour} }
+
 func (p page) line(format string, args ...any) {
 	_, _ = p.out.WriteString(quote.Terminal(fmt.Sprintf(format, args...)) + "\n")
 }
@@ -49,10 +51,9 @@ func (p page) field(label string, lines ...string) {
 }
 
 func (r Report) writeText(w io.Writer) error {
-	p := page{bufio.NewWriter(w), r.Colour}
+	p := newPage(w, r.Colour)
 	causes := groupCauses(r.Result)
-	status := map[rules.Verdict]rules.Status{rules.Ready: rules.Pass, rules.NotReady: rules.Fail, rules.Incomplete: rules.Unknown}
-	p.heading(status[r.Result.Verdict], verdictLabel(r.Result.Verdict), ": "+headline(r.Result, causes))
+	p.heading(statusOfVerdict[r.Result.Verdict], verdictLabel(r.Result.Verdict), ": "+headline(r.Result, causes))
 	p.line("%s", extent(r.Result))
 
 	p.route(r.Result.Route)
@@ -98,6 +99,7 @@ func (p page) cause(c cause) {
 		p.field("to see it", strings.Split(first.Fix, "\n")...)
 	} else if c.status != rules.Waived {
 		p.field("fix", strings.Split(first.Fix, "\n")...)
+		p.field("verify", strings.Split(first.Verify, "\n")...)
 	}
 }
 

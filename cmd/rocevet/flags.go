@@ -123,7 +123,7 @@ type reportFlags struct {
 	options rules.Options
 }
 
-var reportFormats = []string{string(reports.Text), string(reports.JSON)}
+var reportFormats = []string{string(reports.Text), string(reports.JSON), string(reports.Markdown), string(reports.HTML), string(reports.JUnit)}
 
 func (f *reportFlags) addTo(cmd *cobra.Command) {
 	f.profile.addTo(cmd)

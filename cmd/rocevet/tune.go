@@ -50,7 +50,7 @@ Exit codes: 0 a plan was made, even an empty one; 1 nothing fits; 3 there was no
 	}
 	f.source.addTo(cmd)
 	f.profile.addTo(cmd)
-	f.output.addTo(cmd, "text", "json")
+	f.output.addTo(cmd, "text", "json", "markdown", "html")
 	f.incast.addTo(cmd, "incast", between(parseWhole, 2, maxFlows), "the most `FLOWS` that converge on one port (default the profile's, or 16)")
 	f.delay.addTo(cmd, "delay", between(parseTimeSpan, time.Microsecond, 100*time.Millisecond), "the `TIME` from a mark to the sender's reaction (default 10us)")
 	f.hostTool.addTo(cmd, "host-tool", oneOf[tuning.HostTool]("dcb", "mlnx_qos"), "the `PROGRAM` for mlx5 ports: dcb or mlnx_qos (default mlnx_qos where the host has it)")
@@ -72,22 +72,26 @@ func (f *tuneFlags) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	unwanted := func(name string) bool { return f.device != "" && !profiles.Pattern(f.device).Match(name) }
-	if f.device != "" && !slices.ContainsFunc(model.Devices, func(d *fabric.Device) bool { return !unwanted(d.Name) }) {
+	wanted := func(name string) bool { return f.device == "" || profiles.Pattern(f.device).Match(name) }
+	if f.device != "" && !slices.ContainsFunc(model.Devices, func(d *fabric.Device) bool { return wanted(d.Name) }) {
 		return fmt.Errorf("--device: no device of the inputs matches %q", f.device)
 	}
 	plan := tuning.Tune(model, profile, tuning.Options{
-		Flows: f.incast.Value(), Delay: f.delay.Value(), WhatIf: tuning.WhatIf(f.whatIf), HostTool: f.hostTool.Value(),
+		Flows: f.incast.Value(), Delay: f.delay.Value(), WhatIf: tuning.WhatIf(f.whatIf), HostTool: f.hostTool.Value(), Only: wanted,
 	})
-	plan.Devices = slices.DeleteFunc(plan.Devices, func(d tuning.DevicePlan) bool { return unwanted(d.Name) })
 	if f.dir != "" {
 		if err := savePlan(plan, f.dir); err != nil {
 			return fmt.Errorf("--dir: %w", err)
 		}
 	}
 	err = f.output.write(cmd, func(w io.Writer) error {
-		if f.output.chosen() == "json" {
+		switch f.output.chosen() {
+		case "json":
 			return writeJSON(w, plan)
+		case "markdown":
+			return plan.Runbook().WriteMarkdown(w)
+		case "html":
+			return plan.Runbook().WriteHTML(w)
 		}
 		return plan.WriteText(w, f.dir == "")
 	})

@@ -111,17 +111,21 @@ func (d DevicePlan) writeChanges(out io.Writer, whatIf bool) {
 			if !slices.Equal(c.Ports, first.Ports) {
 				continue
 			}
-			mark := ""
-			switch {
-			case c.WrongToday:
-				mark = " (wrong today too)"
-			case !c.Scripted && !whatIf:
-				mark = " (target only: set it by hand)"
-			}
 			name := strings.TrimSpace(string(c.Setting) + " " + c.Of)
-			fmt.Fprintf(out, "    %s\n      %s\n", quote.Terminal(fmt.Sprintf("%s: %s -> %s%s", name, c.Before, c.After, mark)), quote.Terminal(c.Why))
+			fmt.Fprintf(out, "    %s\n      %s\n", quote.Terminal(fmt.Sprintf("%s: %s -> %s%s", name, c.Before, c.After, c.mark(whatIf))), quote.Terminal(c.Why))
 		}
 	}
+}
+
+// mark qualifies the new value, or is empty.
+func (c Difference) mark(whatIf bool) string {
+	switch {
+	case c.WrongToday:
+		return " (wrong today too)"
+	case !c.Scripted && !whatIf:
+		return " (target only: set it by hand)"
+	}
+	return ""
 }
 
 func figure(size fabric.Bytes) string {

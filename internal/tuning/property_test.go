@@ -32,12 +32,10 @@ func read(tb testing.TB, texts ...string) *fabric.Fabric {
 	return model
 }
 
-func isCovered(rule string) bool { return mendedBy[rule] != nil || slices.Contains(linkRules, rule) }
-
 // faults returns what fails or warns among the rules that plans cover, as "rule port".
 func faults(model *fabric.Fabric, profile *profiles.Profile) (list []string) {
 	for _, f := range rules.Judge(model, profile, rules.Options{}).Findings {
-		if isFault(f) && (isCovered(f.Rule) || (f.Rule == "qos/policy" && f.Status == rules.Fail)) {
+		if isFault(f) && (Mends(f.Rule) || (f.Rule == "qos/policy" && f.Status == rules.Fail)) {
 			list = append(list, f.Rule+" "+f.Port)
 		}
 	}
@@ -47,7 +45,7 @@ func faults(model *fabric.Fabric, profile *profiles.Profile) (list []string) {
 // judgement returns all that an audit says of the covered rules, less the lines that it says it of.
 func judgement(model *fabric.Fabric, profile *profiles.Profile) (list []string) {
 	for _, f := range rules.Judge(model, profile, rules.Options{All: true}).Findings {
-		if isCovered(f.Rule) {
+		if Mends(f.Rule) {
 			list = append(list, fmt.Sprint(f.Rule, " ", f.Port, " ", f.Status, " ", f.Found))
 		}
 	}

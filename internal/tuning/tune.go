@@ -23,6 +23,8 @@ type Options struct {
 	WhatIf WhatIf
 	// HostTool is chosen for each host from what it has, unless it is set.
 	HostTool HostTool
+	// Only chooses the devices to plan for. Nil chooses all.
+	Only func(device string) bool
 
 	runs *runs // shared by the calls of Tune that make one plan
 }
@@ -55,7 +57,7 @@ func Tune(model *fabric.Fabric, profile *profiles.Profile, options Options) Plan
 	plan := Plan{Schema: PlanSchema, Profile: profile.Name, Flows: t.options.Flows, Devices: []DevicePlan{}}
 	for _, kind := range []fabric.Kind{fabric.Switch, fabric.Host} {
 		for _, d := range model.Devices {
-			if ports := t.portsInScope(d); d.Kind == kind && len(ports) > 0 {
+			if ports := t.portsInScope(d); d.Kind == kind && len(ports) > 0 && (options.Only == nil || options.Only(d.Name)) {
 				plan.Devices = append(plan.Devices, t.planDevice(d, ports))
 			}
 		}
@@ -116,6 +118,9 @@ var mendedBy = map[string][]Setting{
 
 // linkRules are mended by bringing each end to the profile.
 var linkRules = []string{"fabric/mtu", "fabric/pfc", "fabric/dscp"}
+
+// Mends reports whether plans cover a rule's faults.
+func Mends(rule string) bool { return mendedBy[rule] != nil || slices.Contains(linkRules, rule) }
 
 // listUncovered names the faults that no change mends, so that a short plan does not pass for a right configuration.
 func (t *tuner) listUncovered(plan *DevicePlan, at place) {

@@ -1,0 +1,142 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/lossless"
+	"github.com/rocevet/rocevet/internal/physics"
+	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+const shownGroups = 12
+
+// marking is a row of the DSCP grid.
+type marking struct {
+	trust, pfc runbook.Cell
+	roce, cnp  runbook.Tone
+	priorities [fabric.DSCPCount]byte // a digit, '-' for no priority or '?'
+}
+
+func (m marking) gravity() int {
+	return m.trust.Tone.Worse(m.pfc.Tone).Worse(m.roce).Worse(m.cnp).Rank()
+}
+
+func markingOf(e fabric.Endpoint, view scopeView) (marking, bool) {
+	qos, at := &e.Port.QoS, nameOf(e)
+	m := marking{
+		trust: runbook.Cell{Text: orUnknown(qos.Trust), Tone: view.tone(at, "qos/trust")},
+		pfc:   runbook.Cell{Text: orUnknown(qos.PFC), Tone: view.tone(at, "pfc/priorities")},
+		roce:  view.tone(at, "qos/dscp-map"), cnp: view.tone(at, "qos/cnp-map"),
+	}
+	for dscp := range m.priorities {
+		switch priority, known := qos.PriorityOf(fabric.DSCP(dscp)).Get(); {
+		case !known:
+			m.priorities[dscp] = '?'
+		case priority == fabric.NoPriority:
+			m.priorities[dscp] = '-'
+		default:
+			m.priorities[dscp] = '0' + byte(priority)
+		}
+	}
+	return m, qos.DSCP != nil || qos.Trust.Known() || qos.PFC.Known()
+}
+
+func orUnknown[T any](fact fabric.Fact[T]) string {
+	if !fact.Known() {
+		return "?"
+	}
+	return fmt.Sprint(fact.Value())
+}
+
+// markingSection is the grid of DSCP against devices. The profile's two DSCPs
+// come first, and others that no port tells apart share a column.
+func (r Report) markingSection(view scopeView) runbook.Section {
+	groups := groupPorts(r.Model, view, func(e fabric.Endpoint) (marking, bool) { return markingOf(e, view) })
+	if len(groups) == 0 || r.Profile == nil {
+		return runbook.Section{}
+	}
+	slices.SortStableFunc(groups, func(a, b portGroup[marking]) int { return b.likeness.gravity() - a.likeness.gravity() })
+	shown, roce, cnp := groups[:min(len(groups), shownGroups)], r.Profile.RoCE, r.Profile.CNP
+	table := &runbook.Table{
+		Headings: []string{"Ports", fmt.Sprint("RoCE ", roce.DSCP), fmt.Sprint("CNP ", cnp.DSCP), "Trust", "PFC on"},
+		Rows:     [][]runbook.Cell{runbook.Row("The profile", roce.Priority.String(), cnp.Priority.String(), string(r.Profile.Trust), r.Profile.Lossless().String())},
+	}
+	for _, g := range shown {
+		m := g.likeness
+		table.Rows = append(table.Rows, []runbook.Cell{
+			{Text: g.name()}, {Text: string(m.priorities[roce.DSCP]), Tone: m.roce}, {Text: string(m.priorities[cnp.DSCP]), Tone: m.cnp}, m.trust, m.pfc,
+		})
+	}
+	for first := 0; first < fabric.DSCPCount; {
+		last := first
+		for last+1 < fabric.DSCPCount && !slices.ContainsFunc(shown, func(g portGroup[marking]) bool { return g.likeness.priorities[last+1] != g.likeness.priorities[first] }) {
+			last++
+		}
+		heading := fmt.Sprint(first)
+		if last > first {
+			heading += fmt.Sprint("\u2011", last) // a hyphen that does not break
+		}
+		table.Headings, table.Rows[0] = append(table.Headings, heading), append(table.Rows[0], runbook.Cell{})
+		for i, g := range shown {
+			table.Rows[i+1] = append(table.Rows[i+1], runbook.Cell{Text: string(g.likeness.priorities[first])})
+		}
+		first = last + 1
+	}
+	grid := runbook.Block{Text: "The priority that each DSCP lands in. Ports that are set alike share a row; ? is not known.", Table: table}
+	return runbook.Section{Title: "DSCP to priority", Blocks: append([]runbook.Block{grid}, leftOut(len(groups)-len(shown), "kinds of port")...)}
+}
+
+// bufferClass is what makes two ports' lossless buffers alike.
+type bufferClass struct {
+	runbook.Buffer
+	speed fabric.Speed
+	cable fabric.Metres
+	tone  runbook.Tone
+}
+
+func (r Report) bufferOf(e fabric.Endpoint, view scopeView) (bufferClass, bool) {
+	if !e.Port.QoS.PFC.Value().Has(r.Profile.RoCE.Priority) {
+		return bufferClass{}, false
+	}
+	class := lossless.ClassAt(e, r.Profile.RoCE.Priority, r.Profile)
+	b := bufferClass{speed: class.Speed.Value(), cable: class.Cable.Value(), tone: view.tone(nameOf(e), "pfc/headroom", "ecn/before-pause", "pfc/xon")}
+	b.Headroom = class.Headroom().Value()
+	if ingress, known := physics.IngressOf(class.Buffer).Get(); known {
+		b.PauseAt = ingress.QueueAtPause(1, 1)
+	}
+	if class.ECN.Enabled.Value() {
+		b.Kmin, b.Kmax = class.Bytes(class.ECN.Min).Value(), class.Bytes(class.ECN.Max).Value()
+	}
+	if link, missing := class.Link(); missing == nil {
+		b.Need = link.Headroom()
+	}
+	return b, b.Headroom+b.PauseAt+b.Kmax > 0
+}
+
+func (r Report) bufferSection(view scopeView) runbook.Section {
+	if r.Profile == nil || r.Profile.PFC.Mode != profiles.Needed {
+		return runbook.Section{}
+	}
+	groups := groupPorts(r.Model, view, func(e fabric.Endpoint) (bufferClass, bool) { return r.bufferOf(e, view) })
+	if len(groups) == 0 {
+		return runbook.Section{}
+	}
+	slices.SortStableFunc(groups, func(a, b portGroup[bufferClass]) int { return b.likeness.tone.Rank() - a.likeness.tone.Rank() })
+	blocks := []runbook.Block{{Text: "The RoCE class of each kind of port, to scale. The ECN ramp should end before the point at which one sender " +
+		"is paused, and the headroom beyond that point should cover what is still on its way."}}
+	for _, g := range groups[:min(len(groups), shownGroups)] {
+		b, caption := g.likeness, g.name()
+		if b.speed > 0 {
+			caption += fmt.Sprint(", ", b.speed)
+		}
+		if b.cable > 0 {
+			caption += fmt.Sprint(", ", b.cable)
+		}
+		badge := runbook.Badge{Text: map[runbook.Tone]string{runbook.Bad: "FAIL", runbook.Caution: "WARN"}[b.tone], Tone: b.tone}
+		blocks = append(blocks, runbook.Block{Figure: b.Figure(caption, badge)})
+	}
+	return runbook.Section{Title: "Buffers", Blocks: append(blocks, leftOut(len(groups)-shownGroups, "kinds of port")...)}
+}
