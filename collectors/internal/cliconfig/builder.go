@@ -67,7 +67,7 @@ func (b *Builder) NotUnderstood(topics Topic, at fabric.Source, words []string) 
 // TooLarge notes where reading stopped, and returns a doubt about everything.
 func (b *Builder) TooLarge(at fabric.Source) Doubt {
 	const text = "the configuration has too many settings, and was not read to its end"
-	b.notes = append(b.notes, switchfile.NoteAt(fabric.NoteUnreadable, at, text))
+	b.Excerpt, b.notes = true, append(b.notes, switchfile.NoteAt(fabric.NoteUnreadable, at, text))
 	return Doubt{Topics: ^Topic(0), Gap: fabric.Gap{Reason: fabric.NotUnderstood, Detail: text}}
 }
 

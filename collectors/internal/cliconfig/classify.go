@@ -20,7 +20,10 @@ func (c Codes) Has(code uint8) bool { return c&(1<<code) != 0 }
 // All yields the values in ascending order.
 func (c Codes) All() iter.Seq[uint8] {
 	return func(yield func(uint8) bool) {
-		for ; c != 0 && yield(uint8(bits.TrailingZeros64(uint64(c)))); c &= c - 1 {
+		for left := c; left != 0; left &= left - 1 {
+			if !yield(uint8(bits.TrailingZeros64(uint64(left)))) {
+				return
+			}
 		}
 	}
 }

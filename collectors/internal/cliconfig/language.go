@@ -34,8 +34,8 @@ func (l *Language) System(os fabric.OS, build func(*Builder, *Section), show fun
 
 // The weights of the evidence for a language.
 const (
-	indentEvidence = 1
-	portEvidence   = 2
+	hintEvidence = 1 // the usual indentation, or the start of a script
+	portEvidence = 2
 	// MarkerEvidence is the weight of a line that only one system has.
 	MarkerEvidence = 10
 )
@@ -50,14 +50,14 @@ var otherSystems = []string{
 func IsLookAlike(text string) bool { return hasAnyPrefix(text, otherSystems) }
 
 func (l *Language) recognise(block input.Block) Sighting {
-	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred "},
+	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred ", "configure terminal"},
 		func(word string) bool { return strings.Contains(block.Text, word) }) {
 		return Sighting{}
 	}
 	var sighting Sighting
 	lines := linesOf(block)
 	markers := slices.Clone(l.Markers)
-	commands, sameIndent := 0, false
+	commands, sameIndent, isScript := 0, false, false
 	for i, current := range lines {
 		text := current.text
 		if IsLookAlike(text) {
@@ -67,6 +67,7 @@ func (l *Language) recognise(block input.Block) Sighting {
 		if current.isComment || (text[0] >= 'a' && text[0] <= 'z') || (text[0] >= '0' && text[0] <= '9') {
 			commands++
 		}
+		isScript = isScript || text == "configure terminal"
 		if name := hostnameOn(text); name != "" && current.indent == lines[0].indent {
 			sighting.Hostname = name
 		}
@@ -78,8 +79,8 @@ func (l *Language) recognise(block input.Block) Sighting {
 	if sighting.Evidence = MarkerEvidence * (len(l.Markers) - len(markers)); sighting.HasPorts {
 		sighting.Evidence += portEvidence
 	}
-	if sameIndent {
-		sighting.Evidence += indentEvidence
+	if sameIndent || isScript {
+		sighting.Evidence += hintEvidence
 	}
 	if 2*commands < len(lines) {
 		return Sighting{}

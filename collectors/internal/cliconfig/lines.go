@@ -104,6 +104,9 @@ func cutWords(text, words string) (rest string, ok bool) {
 	return strings.CutPrefix(rest, " ")
 }
 
+// Abbreviates reports whether what was typed is a keyword, or the start of it.
+func Abbreviates(typed, keyword string) bool { return strings.HasPrefix(keyword, typed) }
+
 func hostnameOn(text string) string {
 	name, ok := cutWords(text, "hostname")
 	if !ok {

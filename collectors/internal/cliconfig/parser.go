@@ -16,7 +16,8 @@ const (
 )
 
 // maxWork bounds the settings of one switch, counted once for each port of a range.
-const maxWork = 1_000_000
+// It also bounds the ports times the lines of the policies that each may follow.
+const maxWork = 2_000_000
 
 // frame is a section, or a range of them, that the next line may belong to.
 type frame struct {
@@ -48,6 +49,8 @@ type parser struct {
 	indented bool // some section had an indented body
 	work     int
 	ports    int
+	// policyLines counts the lines of the sections that are all QoS.
+	policyLines int
 }
 
 func (l *Language) parse(b *Builder, blocks []input.Block) *Section {
@@ -58,7 +61,7 @@ func (l *Language) parse(b *Builder, blocks []input.Block) *Section {
 		l.readHeader(b.Device, block.File, lines)
 		lines = slices.DeleteFunc(lines, func(l line) bool { return l.isComment })
 		for i, current := range lines {
-			if p.work > maxWork {
+			if p.work > maxWork || p.ports > MaxPorts || p.ports*p.policyLines > maxWork {
 				p.root.doubt(b.TooLarge(p.source(current)))
 				return p.root
 			}
@@ -130,6 +133,9 @@ func (p *parser) find(l line, natural int) (int, match) {
 			depth += len(p.stack)
 		}
 		m := p.stack[depth].mode.match(l.text)
+		if m.whole && m.command.ignored && depth < natural && l.indent > p.stack[natural].indent {
+			continue // such as `vrf` on an interface, which opens no section there
+		}
 		if m.whole {
 			return depth, m
 		}
@@ -160,6 +166,9 @@ func (p *parser) apply(l line, m match) {
 		}
 		return
 	}
+	if here.mode.topics != 0 && p.stack[1].mode != p.language.Interface {
+		p.policyLines++
+	}
 	if here.unplaced {
 		p.root.doubt(NotUnderstood(c.Topics, here.sections[0].Opener.Source))
 	}
@@ -185,10 +194,12 @@ func (p *parser) readUnknown(l line, depth int, hasBody bool) {
 	f := p.stack[depth]
 	topics := topicsOf(l.text)
 	// Without indentation, an unknown line may as well be the next global one.
-	if topics == 0 && l.indent > f.indent {
+	if topics == 0 && (l.indent > f.indent || hasAnyPrefix(l.text, sectionStarts)) {
 		topics = f.mode.topics
 	}
-	if topics != 0 && f.mode != foreign {
+	if f.mode == foreign && hasAnyPrefix(l.text, globalStarts) {
+		p.reject(l, &Command{}, topics, 0)
+	} else if f.mode != foreign && topics != 0 {
 		p.reject(l, &Command{}, topics, depth)
 	}
 	if l.indent > f.indent && depth > 0 {

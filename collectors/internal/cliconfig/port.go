@@ -38,7 +38,9 @@ func (p *Port) Doubt(doubts ...Doubt) { p.DoubtClass(wholePort, doubts...) }
 // DoubtClass is Doubt for lines about one class.
 func (p *Port) DoubtClass(id int, doubts ...Doubt) {
 	for _, doubt := range doubts {
-		p.doubts = append(p.doubts, scopedDoubt{doubt, id})
+		if !slices.ContainsFunc(p.doubts, func(held scopedDoubt) bool { return held.Topics == doubt.Topics && held.class == id }) {
+			p.doubts = append(p.doubts, scopedDoubt{doubt, id})
+		}
 	}
 }
 

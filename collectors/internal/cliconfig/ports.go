@@ -46,7 +46,7 @@ func (p *parser) readInterface(l line) bool {
 			delete(p.root.children, id)
 		}
 		if verb != "no" {
-			if p.work++; p.root.children[id] == nil {
+			if p.work++; id.kind == KindPort && p.root.children[id] == nil {
 				p.ports++
 			}
 			opened.sections = append(opened.sections, p.root.open(id, opener, p.work))
@@ -99,7 +99,7 @@ func (p *parser) expand(list string) []sectionID {
 		kind, prefix := KindPort, p.language.prefixFor(groups[2])
 		if strings.HasPrefix(family, "po") {
 			kind, prefix = KindChannel, ""
-		} else if !strings.HasPrefix("ethernet", family) {
+		} else if !Abbreviates(family, "ethernet") {
 			return nil
 		}
 		from, to := parsePortNumber(groups[2]), parsePortNumber(cmp.Or(groups[3], groups[2]))
@@ -108,7 +108,7 @@ func (p *parser) expand(list string) []sectionID {
 		}
 		to = slices.Concat(from[:len(from)-len(to)], to)
 		numbers := p.between(kind, from, to)
-		if len(numbers) == 0 || len(ids)+len(numbers) > MaxPorts || (len(numbers) > 1 && p.ports > 2*MaxPorts) {
+		if len(numbers) == 0 || len(ids)+len(numbers) > MaxPorts {
 			return nil
 		}
 		for _, number := range numbers {

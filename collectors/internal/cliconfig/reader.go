@@ -94,7 +94,7 @@ func (p *part) claim() switchfile.Claim {
 // isExcerpt reports whether the command asked for only a part of the configuration.
 func (p *part) isExcerpt() bool {
 	args := p.block.Args
-	return p.block.Filtered || (len(args) > 2 && strings.HasPrefix("show", args[0]) && args[2] != "all" && args[2] != "sanitized") ||
+	return p.block.Filtered || (len(args) > 2 && Abbreviates(args[0], "show") && args[2] != "all" && args[2] != "sanitized") ||
 		(len(args) == 2 && args[0] == "show" && (args[1] == "class-of-service" || args[1] == "interfaces"))
 }
 

@@ -45,6 +45,12 @@ var qosStarts = []string{
 	"tx-queue", "uc-tx-queue", "queue ", "queue-limit", "scheduler", "buffer", "flowcontrol", "mtu", "congestion", "roce", "no-drop",
 }
 
+// Where indentation does not tell, sectionStarts begin lines of a QoS section, and globalStarts lines of no other section.
+var (
+	sectionStarts = []string{"match ", "set ", "bandwidth", "priority", "dscp", "dot1p", "traffic-class"}
+	globalStarts  = []string{"qos ", "priority-f"}
+)
+
 // topicWords give a QoS line its topics. The first that the line holds decides.
 var topicWords = []struct {
 	words  []string

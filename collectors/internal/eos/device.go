@@ -1,6 +1,7 @@
 package eos
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -31,6 +32,10 @@ func build(b *cli.Builder, root *cli.Section) {
 	cli.Override(d.pcp, root.Table("qos map cos", 0), 1)
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
+	}
+	for _, vlan := range cli.RoutedVLANs(root) {
+		arp := cmp.Or(vlan.Get("arp aging timeout"), root.Get("arp aging timeout default"))
+		b.ReportFlooding(b.LifetimeOf(root.Get("mac address-table aging-time"), 5*time.Minute), b.LifetimeOf(arp, 4*time.Hour))
 	}
 	d.reportIdleRewrites()
 	b.ReportUnattached(root, kindProfile, "service-profile")

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	cli "github.com/rocevet/rocevet/collectors/internal/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -14,6 +15,8 @@ const (
 	defaultMediaMTU = 1514
 	ethernetHeader  = 14
 	vlanTag         = 4
+	// maxVisits bounds the ports times the words that each may have to look at.
+	maxVisits = 10_000_000
 )
 
 type device struct {
@@ -49,12 +52,28 @@ func build(b *cli.Builder, blocks []input.Block) {
 	d.wildcards = slices.DeleteFunc(d.service.at("interfaces").all(), func(n *node) bool { return !strings.Contains(n.word, "*") })
 	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(b.word) - len(a.word) })
 	d.readRanges()
+	names := d.portNames()
+	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
+		d.doubts, d.ranges = []cli.Doubt{d.TooLarge(d.at)}, nil
+		d.root, d.service, d.wildcards = &node{}, nil, nil
+	}
 	d.readClasses()
 	d.readPools()
-	for _, name := range d.portNames() {
+	for _, name := range names {
 		d.addPort(name)
 	}
 	d.reportUnattached()
+	if d.root.at("interfaces", "irb") != nil {
+		mac := d.lifetime(d.root.value("protocols", "l2-learning", "global-mac-table-aging-time"), time.Second, 5*time.Minute)
+		b.ReportFlooding(mac, d.lifetime(d.root.value("system", "arp", "aging-timer"), time.Minute, 20*time.Minute))
+	}
+}
+
+func (d *device) lifetime(n *node, unit, byDefault time.Duration) cli.Lifetime {
+	if n == nil {
+		return d.LifetimeOf(nil, byDefault)
+	}
+	return fabric.Known(time.Duration(n.number())*unit, n.source())
 }
 
 // portNames leaves out a port that is broken out into channels.

@@ -62,10 +62,10 @@ func recognise(block input.Block) cli.Sighting {
 // class-of-service` leaves out of its output.
 func stanzaOf(block input.Block) []string {
 	args := block.Args
-	if len(args) < 2 || !strings.HasPrefix("show", args[0]) {
+	if len(args) < 2 || !cli.Abbreviates(args[0], "show") {
 		return nil
 	}
-	if args = args[1:]; strings.HasPrefix("configuration", args[0]) {
+	if args = args[1:]; cli.Abbreviates(args[0], "configuration") {
 		args = args[1:]
 	}
 	if len(args) == 0 || top.words[args[0]] == nil || !strings.Contains(block.Text, ";\n") {

@@ -53,6 +53,17 @@ func (n *node) all() []*node {
 	})
 }
 
+// size counts the words below n.
+func (n *node) size() int {
+	size := 0
+	if n != nil {
+		for _, child := range n.children {
+			size += 1 + child.size()
+		}
+	}
+	return size
+}
+
 // value returns the value of the setting at a path.
 func (n *node) value(path ...string) *node {
 	if values := n.at(path...).all(); len(values) > 0 {

@@ -32,6 +32,10 @@ func build(b *cli.Builder, root *cli.Section) {
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
 	}
+	for _, vlan := range cli.RoutedVLANs(root) {
+		arp := cli.Layers{vlan, root}.Get("ip arp timeout")
+		b.ReportFlooding(b.LifetimeOf(root.Get("mac address-table aging-time"), 30*time.Minute), b.LifetimeOf(arp, 25*time.Minute))
+	}
 	b.ReportUnattached(root, kindQoS, keyQoS, keyMarking)
 	b.ReportUnattached(root, kindNetwork, keyNetwork)
 	b.ReportUnattached(root, kindQueuing, keyIngress, keyEgress)
