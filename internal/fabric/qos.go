@@ -35,8 +35,7 @@ type QoS struct {
 // are attached to the port or to the system, so that a plan can edit them. A
 // name is empty when none is attached. Rules never read them.
 type Policies struct {
-	// Classifier is a qos policy-map (NX-OS), a trust
-	// map (OS10), a dscp-tc map (SONiC CLI) or a mapping profile (Cumulus).
+	// Classifier is a qos policy-map (NX-OS) or a mapping profile (Cumulus).
 	Classifier string
 	// FirstRule is the class of Classifier that a packet is tried against first (NX-OS).
 	FirstRule string
@@ -82,7 +81,8 @@ type ClassID uint8
 // Class is what a port does with one class of traffic.
 type Class struct {
 	// Name is what a plan calls the class: the forwarding class (Junos), or its
-	// class in Policies.Pause (NX-OS, OS10). It may be empty.
+	// class in Policies.Pause (NX-OS; OS10, if that pauses the priority of its own
+	// number). It may be empty.
 	Name string
 	// Priority is the one that pause frames name, or NoPriority. It is what
 	// two ends of a cable must agree on.

@@ -2,8 +2,13 @@ package tuning
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rocevet/rocevet/internal/samples"
 )
 
 // lines builds a configuration in which a broken setting has another line, or none.
@@ -194,4 +199,84 @@ func TestJunosPlans(t *testing.T) {
 			return l.String()
 		},
 	})
+}
+
+func TestOS10Plans(t *testing.T) {
+	checkPlans(t, system{
+		breakages: append([]breakage{{"mode", "pfc/priorities"}}, commonBreakages...), priorities: []int{3, 4, 5}, merge: appendCommands,
+		config: func(s site, broken func(string) bool) string {
+			l := newLines(s, broken)
+			l.put("! Version 10.5.6.1\nhostname leaf1\ndcbx enable\ndefault mtu 1532")
+			l.put("trust dscp-map MARKS\n qos-group 1 dscp 8-15\n qos-group " + l.or("map", "PRIO", "2") + " dscp DSCP")
+			l.put(l.or("cnp", " qos-group 6 dscp 48", ""))
+			l.put("wred RAMP\n random-detect color green minimum-threshold 150 maximum-threshold 400 drop-probability 5\n random-detect ecn")
+			l.put("class-map type queuing QROCE\n match queue PRIO\npolicy-map type queuing EGRESS\n class QROCE\n  random-detect RAMP")
+			l.put("class-map type network-qos ROCE\n match qos-group PRIO\nclass-map type network-qos OTHER\n match qos-group 1")
+			l.put("policy-map type network-qos PAUSE\n class ROCE\n  pause\n  pfc-cos PRIO")
+			l.put(l.or("pfc extra", "", " class OTHER\n  pause\n  pfc-cos 1"))
+			l.eachPort(func(n int) {
+				l.put(fmt.Sprintf("!\ninterface ethernet1/1/%d\n no shutdown\n speed 100000\n service-policy output type queuing EGRESS", n))
+				l.put(l.or("mtu", " mtu 9216", "", " mtu 4200"))
+				l.put(l.or("trust", " trust-map dscp MARKS", "", " trust-map dot1p default"))
+				l.put(l.or("pause", " flowcontrol receive off", " flowcontrol receive on", " flowcontrol receive off\n flowcontrol transmit on"))
+				l.put(l.or("pfc off", " service-policy input type network-qos PAUSE", ""))
+				l.put(l.or("mode", " priority-flow-control mode on", ""))
+			})
+			return l.String()
+		},
+	})
+}
+
+func TestEnterpriseSONiCPlans(t *testing.T) {
+	checkPlans(t, system{
+		breakages: commonBreakages[:len(commonBreakages)-1], priorities: []int{3, 4, 5}, merge: appendCommands,
+		config: func(s site, broken func(string) bool) string {
+			l := newLines(s, broken)
+			l.put("hostname leaf1\ninterface-naming standard\nqos wred-policy RAMP\n green minimum-threshold 150 maximum-threshold 400 drop-probability 5\n ecn green\n!")
+			l.put("qos map dot1p-tc TAGS\n dot1p 3 traffic-class 3\n!\nqos map dscp-tc MARKS\n dscp DSCP traffic-class " + l.or("map", "PRIO", "0", "2"))
+			l.put(l.or("cnp", " dscp 48 traffic-class 6", ""))
+			l.eachPort(func(n int) {
+				l.put(fmt.Sprintf("!\ninterface Eth1/%d\n no shutdown\n speed 100000\n queue PRIO wred-policy RAMP\n priority-flow-control watchdog on detect-time 200", n))
+				l.put(l.or("mtu", " mtu 9216", " mtu 1500"))
+				l.put(l.or("trust", " qos-map dscp-tc MARKS", " qos-map dot1p-tc TAGS"))
+				l.put(l.or("pfc off", " priority-flow-control priority PRIO", ""))
+				l.put(l.or("pfc extra", "", " priority-flow-control priority 1"))
+			})
+			return l.String()
+		},
+	})
+}
+
+func TestAnOddNameGetsNoCommands(t *testing.T) {
+	const config = "!Command: show running-config\nversion 10.4(3)\nhostname leaf1\npolicy-map type qos a;reload\n  class class-default\n    set qos-group 0\n" +
+		"interface Ethernet1/1\n  service-policy type qos input a;reload\n  no shutdown\n"
+	if d := Tune(read(t, config), profileOf(t, ""), Options{}).Devices[0]; len(d.Changes) == 0 || len(d.Files) > 0 || !hasRemark(d, Manual, "not a plain word") {
+		t.Errorf("%+v", d)
+	}
+}
+
+// Each real configuration must still be understood with its plan, and a second plan must have no commands.
+func TestPlansOnSamples(t *testing.T) {
+	for _, name := range []string{
+		"cumulus/era-2-4-3-200-core-01.nv-set.txt", "eos/avd-ethernet-interfaces.cfg", "nxos/azurelocal-93180yc-fx3-hyperconverged.cfg",
+		"nxos/msft-sdn-nexus3132-tor1.cfg", "junos/jvd-aiml-leaf1-qfx5240.conf", "junos/jvd-5stage-storage-leaf1-qfx5130.excerpt.conf",
+		"os10/azurelocal-s5248f-hyperconverged.cfg", "sonic/config/amd-guide-z9664f-enterprise-cli.excerpt.txt",
+	} {
+		data, err := os.ReadFile(samples.Path(t, "switch/"+name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, keys := range []string{"roce: {dscp: 28}", "roce: {dscp: 40, priority: 5}", "trust: pcp", "extends: ecn-only"} {
+			profile, before := profileOf(t, keys), read(t, string(data))
+			plan := Tune(before, profile, Options{runs: testRuns})
+			mended := string(data) + "\n" + fileOf(plan, ApplyFile)
+			after := read(t, mended)
+			if second := Tune(after, profile, Options{runs: testRuns}); fileOf(second, ApplyFile) != "" || len(after.Notes) > len(before.Notes) {
+				t.Errorf("%s, %s: %v after\n%.700s\na second plan has\n%.700s", name, keys, after.Notes, fileOf(plan, ApplyFile), fileOf(second, ApplyFile))
+			}
+			if diff := cmp.Diff(faults(before, profile), faults(read(t, mended+fileOf(plan, RollbackFile)), profile)); diff != "" {
+				t.Errorf("%s, %s: after the rollback: %.700s", name, keys, diff)
+			}
+		}
+	}
 }

@@ -7,30 +7,6 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// pastedDialect is that of the systems with a `configure terminal`.
-func pastedDialect(save string) dialect {
-	return dialect{extension: ".cfg", language: "text", start: "configure terminal\n", end: "end\n", use: "Paste FILE into the switch's command line, then run `" + save + "`."}
-}
-
-func interfaceMode(name string) []string { return []string{"interface " + name} }
-
-// flowControl turns 802.3x pause off. The systems differ in the word for sending.
-func (s *script) flowControl(c *portChange, mode []string, send string) {
-	if c.globalPause == nil {
-		return
-	}
-	if c.globalPause.Old.Receive {
-		s.swap(mode, "flowcontrol receive off", "flowcontrol receive on")
-	}
-	if c.globalPause.Old.Transmit {
-		s.swap(mode, "flowcontrol "+send+" off", "flowcontrol "+send+" on")
-	}
-	c.scripted(SettingGlobalPause)
-}
-
-// coS is the word that EOS and NX-OS have for a marking.
-func (m mapChange) coS() string { return strings.Replace(m.marking(), "pcp", "cos", 1) }
-
 // writeEOS sets values on the interface, where they override its qos profile.
 func writeEOS(p switchPlan) []File {
 	var s script
@@ -50,14 +26,12 @@ func writeEOS(p switchPlan) []File {
 	}
 	for _, c := range p.ports {
 		mode, qos := interfaceMode(c.logical()), &c.Port.QoS
-		if c.mtu != nil {
+		if old := restore(c.Port.MTU.Source(), "l2 mtu ", ""); c.mtu != nil && old != "" {
 			const l2Overhead = 18
-			if old := restore(c.Port.MTU.Source(), "l2 mtu ", ""); old != "" {
-				s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+l2Overhead), old)
-			} else {
-				s.swap(mode, fmt.Sprint("mtu ", c.mtu.New), restore(c.Port.MTU.Source(), "mtu ", "no mtu"))
-			}
+			s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+l2Overhead), old)
 			c.scripted(SettingMTU)
+		} else {
+			s.interfaceMTU(c, 0)
 		}
 		if c.trust != nil {
 			undo := restore(qos.Trust.Source(), "qos trust ", restore(qos.Trust.Source(), "no qos trust", "default qos trust"))

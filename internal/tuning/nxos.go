@@ -41,14 +41,6 @@ func (w *nxosWriter) editable(kind, attached, own string) (mode string, isNew bo
 	return mode, true
 }
 
-func (w *nxosWriter) attach(mode []string, command, name, old string) {
-	if old == "" {
-		w.swap(mode, command+" "+name, "no "+command+" "+name)
-	} else {
-		w.swap(mode, command+" "+name, command+" "+old)
-	}
-}
-
 // classify adds a class ahead of the policy's others, which stay as they are.
 func (w *nxosWriter) classify(c *portChange) {
 	if len(c.maps) == 0 {
@@ -145,10 +137,7 @@ func (w *nxosWriter) network(c *portChange) {
 func (w *nxosWriter) port(c *portChange) {
 	const command = "priority-flow-control mode "
 	mode, qos := interfaceMode(c.logical()), &c.Port.QoS
-	if c.mtu != nil {
-		w.swap(mode, fmt.Sprint("mtu ", c.mtu.New), restore(c.Port.MTU.Source(), "mtu ", "no mtu"))
-		c.scripted(SettingMTU)
-	}
+	w.interfaceMTU(c, 0)
 	w.flowControl(c, mode, "send")
 	if override := restore(qos.PFC.Source(), "priority-flow-control override-interface", ""); override != "" && c.pfc != nil {
 		w.swap(nil, "no "+override, override)

@@ -39,6 +39,7 @@ func faults(model *fabric.Fabric, profile *profiles.Profile) (list []string) {
 			list = append(list, f.Rule+" "+f.Port)
 		}
 	}
+	slices.Sort(list)
 	return list
 }
 

@@ -83,7 +83,7 @@ type switchPlan struct {
 // switchWriters turn the changes that they can into files, and mark them as scripted.
 var switchWriters = map[fabric.OS]func(switchPlan) []File{
 	fabric.SONiC: writeSONiC, fabric.Cumulus: writeCumulus, fabric.EOS: writeEOS, fabric.NXOS: writeNXOS,
-	fabric.Junos: writeJunos,
+	fabric.Junos: writeJunos, fabric.OS10: writeOS10, fabric.SONiCCLI: writeSONiCCLI,
 }
 
 func (t *tuner) planSwitch(plan *DevicePlan, ports []fabric.Endpoint) {

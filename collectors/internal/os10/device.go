@@ -86,6 +86,14 @@ func (d device) readClassification(p *cli.Port, policies cli.Layers) {
 func (d device) readPFC(p *cli.Port, policies cli.Layers) {
 	policyMap, doubts := d.Lookup(p, d.root, kindNetwork, policies.Get(keyNetwork), cli.PFC)
 	mode := policies.Get(keyPFC)
+	p.QoS.Policies.Pause = policies.Get(keyNetwork).Name(0)
+	for _, section := range policyMap.Children("class") {
+		for group := range d.root.Child(kindNetworkMap, section.Name).Listed("match").All() {
+			if section.Get("pause") != nil && section.Listed("pfc-cos") == 1<<group {
+				p.Classes[group].Name = section.Name
+			}
+		}
+	}
 	if mode.Word(0) != "on" {
 		p.QoS.PFC = fabric.Known[fabric.PrioritySet](0, d.Default("no `priority-flow-control mode on`"))
 		return
