@@ -68,7 +68,9 @@ func (a *Analyzer) read(name string, file *pcapfile.Reader) {
 		for run := range slices.Chunk(b.packets, warmedPackets) {
 			a.warm(run)
 			for i := range run {
-				a.take(&run[i], b)
+				if p := &run[i]; !a.takeSteady(p) {
+					a.take(p, b)
+				}
 			}
 		}
 	})

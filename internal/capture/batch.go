@@ -14,7 +14,8 @@ type packet struct {
 	time int64 // nanoseconds
 	// body indexes the batch's bodies from 1, or is zero.
 	body int32
-	slot uint32 // in the flow table's cache
+	// These two are worked out by the decoders, to spare the tracker.
+	slot, plainMarking uint16
 }
 
 // batch is a run of packets on its way from a decoder to the tracker.
@@ -37,7 +38,7 @@ func (b *batch) decode(records []pcapfile.Record) {
 		p, record := &b.packets[i], &records[i]
 		body := wire.Decode(record.Link, record.Data, &p.Packet)
 		p.Locate(record.Interface)
-		p.time, p.body, p.slot = record.Time, 0, slotOf(p)
+		p.time, p.body, p.slot, p.plainMarking = record.Time, 0, slotOf(p), plainMarkingOf(p)
 		if body != nil {
 			b.bodies = append(b.bodies, bytes.Clone(body[:min(len(body), maxBody)]))
 			p.body = int32(len(b.bodies))

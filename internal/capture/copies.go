@@ -13,7 +13,7 @@ const historySize = 32
 // show what led up to a loss.
 type history struct {
 	count uint32 // first, beside the flow's other busy fields
-	marks [historySize]mark
+	marks *[historySize]mark
 }
 
 type mark struct {

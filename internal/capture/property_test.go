@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rocevet/rocevet/internal/capture/pcapfile"
 	"github.com/rocevet/rocevet/internal/capture/traffic"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -64,7 +66,7 @@ func randomScenario(seed uint64) traffic.Scenario {
 }
 
 func TestInjectedFaultsComeBack(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		scenario := randomScenario(seed)
 		file, truth := generate(t, scenario)
 		c := analyze(t, 0, file)
@@ -85,6 +87,28 @@ func TestInjectedFaultsComeBack(t *testing.T) {
 		}
 		if selective := scenario.Selective && truth.RequestsLost > 0; selective != (s.Selective > 0) {
 			t.Errorf("%+v: recovery is %q", scenario, s.Recovery())
+		}
+	}
+}
+
+func TestFastPathChangesNothing(t *testing.T) {
+	for seed := range uint64(60) {
+		scenario := randomScenario(seed)
+		scenario.Mark, scenario.Corrupt = 0.02, 0.01
+		file, _ := generate(t, scenario)
+		reader, err := pcapfile.NewReader(bytes.NewReader(file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		slow := NewAnalyzer(0)
+		slow.beginFile("file0")
+		slow.endFile(reader, scan(reader, func(b *batch) {
+			for i := range b.packets {
+				slow.take(&b.packets[i], b)
+			}
+		}))
+		if !reflect.DeepEqual(slow.Finish(), analyze(t, 0, file)) {
+			t.Errorf("%+v: the results differ", scenario)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"runtime"
 	"sync"
 
 	"github.com/rocevet/rocevet/internal/capture/pcapfile"
@@ -16,6 +17,7 @@ type scanner struct {
 	mutex sync.Mutex // guards file and ended, and keeps read in the file's order
 	file  *pcapfile.Reader
 	ended bool
+	spins int
 
 	free, read chan *batch
 }
@@ -25,6 +27,9 @@ type scanner struct {
 // too whenever it has nothing to visit. scan returns the error that ended the file.
 func scan(file *pcapfile.Reader, visit func(*batch)) error {
 	s := &scanner{file: file, free: make(chan *batch, inFlight), read: make(chan *batch, inFlight)}
+	if runtime.GOMAXPROCS(0) > 1 {
+		s.spins = 1 << 16
+	}
 	for range inFlight {
 		s.free <- &batch{decoded: make(chan struct{}, 1)}
 	}
@@ -61,9 +66,19 @@ func awaitHelping[T *batch | struct{}](s *scanner, from chan T, block *pcapfile.
 	return <-from
 }
 
+// lock spins for about as long as reading a block takes: to sleep and be woken takes as long again.
+func (s *scanner) lock() {
+	for range s.spins {
+		if s.mutex.TryLock() {
+			return
+		}
+	}
+	s.mutex.Lock()
+}
+
 // fill does nothing once the file has ended.
 func (s *scanner) fill(b *batch, block *pcapfile.Block) {
-	s.mutex.Lock()
+	s.lock()
 	if s.ended {
 		s.mutex.Unlock()
 		return

@@ -8,6 +8,7 @@ const (
 	// maxForeignRoutes bounds the pairs of hosts whose other traffic is remembered.
 	maxForeignRoutes = 4096
 	cacheBits        = 14
+	cacheSize        = 1 << cacheBits
 )
 
 type routeKey struct{ from, to wire.Address }
@@ -36,7 +37,7 @@ type route struct {
 type flowTable struct {
 	// cache spares nearly every packet the cost of a map. Each key has two
 	// slots next to each other.
-	cache [1 << cacheBits]*flow
+	cache [cacheSize]*flow
 	// warmth keeps the compiler from dropping the reads in warm.
 	warmth int64
 	live   map[flowKey]*flow
@@ -59,8 +60,9 @@ func (f *flow) matches(p *packet) bool {
 	return f != nil && f.key.qp == p.QP && f.key.from == p.From && f.key.to == p.To && f.key.segment == p.Segment && !f.retired
 }
 
-func slotOf(p *packet) uint32 {
-	return uint32(((p.From.Low*0x9e3779b97f4a7c15+p.To.Low)*0xff51afd7ed558ccd + uint64(p.QP)) * 0xc4ceb9fe1a85ec53 >> (64 - cacheBits))
+// slotOf returns the packet's place in the cache.
+func slotOf(p *packet) uint16 {
+	return uint16(((p.From.Low*0x9e3779b97f4a7c15+p.To.Low)*0xff51afd7ed558ccd + uint64(p.QP)) * 0xc4ceb9fe1a85ec53 >> (64 - cacheBits))
 }
 
 // warmedPackets is as many as leave their flows in the first-level cache.
@@ -71,9 +73,8 @@ const warmedPackets = 48
 func (t *flowTable) warm(packets []packet) {
 	var sum int64
 	for i := range packets {
-		if f := t.cache[packets[i].slot%(1<<cacheBits)]; f != nil {
-			sum += int64(f.key.qp) + f.end + f.class.packets + f.requests.next + f.requests.largestPSN
-			sum += f.history.marks[f.history.count%historySize].time
+		if f := t.cache[packets[i].slot%cacheSize]; f != nil {
+			sum += int64(f.key.qp) + f.end + int64(f.requests.largest) + f.history.marks[f.history.count%historySize].time
 		}
 	}
 	t.warmth = sum
@@ -81,7 +82,7 @@ func (t *flowTable) warm(packets []packet) {
 
 // find returns the packet's flow, or nil if that would be one too many.
 func (a *Analyzer) find(p *packet) *flow {
-	slot := p.slot % (1 << cacheBits)
+	slot := p.slot % cacheSize
 	if f := a.cache[slot]; f.matches(p) {
 		return f
 	}
@@ -123,7 +124,7 @@ func (t *flowTable) open(key flowKey) *flow {
 	if len(t.flows) == MaxFlows {
 		return nil
 	}
-	f := &flow{key: key, route: t.route(key.routeKey), window: -1}
+	f := &flow{key: key, route: t.route(key.routeKey), window: -1, history: history{marks: new([historySize]mark)}}
 	t.flows, t.live[key] = append(t.flows, f), f
 	key.segment = 0
 	t.anySegment[key] = f

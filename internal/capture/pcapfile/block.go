@@ -29,9 +29,16 @@ func (r *Reader) ReadBlock(b *Block) error {
 		last := len(b.Records) - 1
 		if err := r.Next(&b.Records[last]); err != nil {
 			if b.Records = b.Records[:last]; errors.Is(err, errBlockEnd) {
+				r.readSize = readSizeFor(r.start / max(last, 1))
 				return nil
 			}
 			return err
 		}
 	}
+}
+
+// readSizeFor keeps a block of small records, with what is decoded from it, in cache.
+func readSizeFor(recordSize int) int {
+	const records = 768
+	return min(max(records*recordSize, blockSize/4), blockSize)
 }

@@ -48,6 +48,7 @@ type Reader struct {
 	source     io.Reader
 	sourceErr  error
 	buffer     []byte
+	readSize   int
 	start, end int   // the unread part of buffer
 	base       int64 // the file offset of buffer[0]
 	swapped    bool  // the file is big-endian
@@ -80,7 +81,7 @@ func IsCapture(head []byte) bool {
 
 // NewReader reads the file's header.
 func NewReader(source io.Reader) (*Reader, error) {
-	r := &Reader{source: source, buffer: make([]byte, bufferSize)}
+	r := &Reader{source: source, buffer: make([]byte, bufferSize), readSize: blockSize}
 	r.fill(12)
 	if !IsCapture(r.buffer[:r.end]) {
 		if r.sourceErr != nil && !errors.Is(r.sourceErr, io.EOF) {
@@ -118,7 +119,7 @@ func (r *Reader) fill(n int) bool {
 	r.moveTo(r.buffer)
 	for r.end < n && r.sourceErr == nil {
 		var count int
-		count, r.sourceErr = r.source.Read(r.buffer[r.end:min(r.end+blockSize, len(r.buffer))])
+		count, r.sourceErr = r.source.Read(r.buffer[r.end:min(r.end+r.readSize, len(r.buffer))])
 		r.end += count
 	}
 	return r.end >= n
