@@ -82,6 +82,9 @@ func OrderedClasses(policyMap *Section) (ordered []*Section) {
 	return ordered
 }
 
+// builtInClasses need no class-map, and select no RoCE of themselves.
+var builtInClasses = []string{"class-fcoe", "class-iscsi", "class-trust"}
+
 // ReadPolicy returns the rules of a policy-map whose sections "class" name
 // class-maps of the given kind, and give the class with the setting set. MatchAll
 // is how a class-map combines its lines if it does not say.
@@ -89,6 +92,9 @@ func (b *Builder) ReadPolicy(p *Port, root, policyMap *Section, kind, set string
 	var policy, last Policy
 	for _, class := range OrderedClasses(policyMap) {
 		p.Doubt(class.Doubts()...)
+		if slices.Contains(builtInClasses, class.Name) && root.Child(kind, class.Name) == nil {
+			continue
+		}
 		if IsDefaultClass(class) {
 			last = Policy{{Everything, class.Get(set).Class(0)}}
 		} else if classMap := b.Follow(p, root, kind, class.Opener, Classification); classMap != nil {

@@ -110,6 +110,7 @@ func TestJunosChanges(t *testing.T) {
 		{"IP MTU", "edit interfaces et-0/0/0\nset unit 0 family inet mtu 1500\ntop", "net/mtu", rules.Fail},
 		{"a range", "wildcard range set interfaces et-0/0/[0-1] mtu 2000", "net/mtu", rules.Fail},
 		{"deleting what is not read", "delete groups jumbo interfaces <et-*> hold-time", "net/mtu", rules.Pass},
+		{"in a bundle", "set interfaces ae1 mtu 1514\nset interfaces et-0/0/0 ether-options 802.3ad ae1\nset interfaces et-0/0/0 ether-options 802.3ad lacp force-up", "net/mtu", rules.Fail},
 		{"MRU", set + "congestion-notification-profile pfc input dscp code-point 011010 pfc mru 2240", "net/mtu", rules.Fail},
 		{"code point deleted", remove + "classifiers dscp roce forwarding-class ROCE loss-priority low code-points 011010", "qos/dscp-map", rules.Fail},
 		{"the other deleted", remove + "classifiers dscp roce forwarding-class ROCE loss-priority low code-points 011000", "qos/dscp-map", rules.Pass},

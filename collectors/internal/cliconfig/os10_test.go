@@ -65,6 +65,7 @@ func TestOS10Changes(t *testing.T) {
 		{"another queue", "qos-map traffic-class Q\n queue 2 qos-group 3\n!\n" + port + "qos-map traffic-class Q", "ecn/enabled", rules.Fail},
 		{"undefined curve", "no wred MARK", "qos/policy", rules.Fail},
 		{"link pause", port + "flowcontrol receive on", "pfc/global-pause", rules.Fail},
+		{"not understood trust", "policy-map type qos T\n class class-trust\n  trust dscp\n" + port + "service-policy input type qos T", "qos/dscp-map", rules.Unknown},
 		{"not understood", port + "trust dscp SECRET", "qos/dscp-map", rules.Unknown},
 	})
 }

@@ -184,8 +184,8 @@ func FuzzEnterpriseSONiC(f *testing.F) { fuzz(f, soniccli.System(), "sonic-cli.c
 
 func BenchmarkRead(b *testing.B) {
 	for _, name := range []string{"nxos/azurelocal-93180yc-fx3-hyperconverged.cfg", "junos/jvd-aiml-leaf1-qfx5240.conf"} {
-		file := st.Sample(b, name)
 		b.Run(name, func(b *testing.B) {
+			file := st.Sample(b, name)
 			b.ReportAllocs()
 			for b.Loop() {
 				st.Read(b, newReader(), file)

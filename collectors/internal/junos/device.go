@@ -116,12 +116,9 @@ func (d *device) addPort(name string) {
 	link := d.interfaceLayers(name)
 	own, wild := d.serviceLayers(name)
 	d.describe(name, link.value("description").text())
-	for _, options := range []string{"ether-options", "gigether-options"} {
-		if bundle := link.value(options, "802.3ad").text(); strings.HasPrefix(bundle, "ae") {
-			p.Aggregate, link = strings.Clone(bundle), append(d.interfaceLayers(bundle), link...)
-			bundleOwn, bundleWild := d.serviceLayers(bundle)
-			own, wild = slices.Concat(bundleOwn, own), slices.Concat(bundleWild, wild)
-		}
+	if p.Aggregate = bundleOf(link); p.Aggregate != "" {
+		bundleOwn, bundleWild := d.serviceLayers(p.Aggregate)
+		link, own, wild = append(d.interfaceLayers(p.Aggregate), link...), slices.Concat(bundleOwn, own), slices.Concat(bundleWild, wild)
 	}
 	bound := slices.Concat(own, wild)
 	p.Doubt(d.doubts...)
@@ -139,6 +136,16 @@ func (d *device) addPort(name string) {
 	d.readLinkPause(p, link)
 	d.readQueues(p, bound)
 	d.Add(p)
+}
+
+// bundleOf returns the aggregated interface that the port was last put in, or "".
+func bundleOf(link layers) string {
+	bundles := slices.DeleteFunc(append(link.all("ether-options", "802.3ad"), link.all("gigether-options", "802.3ad")...),
+		func(n *node) bool { return !strings.HasPrefix(n.word, "ae") })
+	if len(bundles) == 0 {
+		return ""
+	}
+	return strings.Clone(slices.MaxFunc(bundles, func(a, b *node) int { return a.written - b.written }).word)
 }
 
 func (d *device) describe(port, description string) {

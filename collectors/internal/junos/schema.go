@@ -69,7 +69,7 @@ var (
 	family = stanza(words{"mtu": mtu, "address": named(skipped), "filter": stanza(words{"input": name, "input-list": names})})
 
 	etherOptions = stanza(words{
-		"802.3ad": value(`ae\d+|lacp|primary|backup`), "flow-control": flag, "no-flow-control": flag,
+		"802.3ad": named(skipped), "flow-control": flag, "no-flow-control": flag,
 		"configured-flow-control": strict(cli.LinkPause, words{"rx-buffers": value(`on|off`), "tx-buffers": value(`on|off`)}),
 	})
 

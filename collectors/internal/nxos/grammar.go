@@ -113,6 +113,7 @@ var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
 	{Head: "ip arp timeout", Args: `<n>`},
 },
 	cli.Ignore("priority-flow-control auto-restore", "priority-flow-control fixed-restore", "priority-flow-control watch-dog shutdown-multiplier",
-		"priority-flow-control watch-dog internal-interface-multiplier", "priority-flow-control watch-dog forward", "priority-flow-control recover", "qos statistics"),
+		"priority-flow-control watch-dog internal-interface-multiplier", "priority-flow-control watch-dog forward", "priority-flow-control recover", "qos statistics",
+		"congestion-control random-detect forward-nonecn"),
 	cli.Skip("vpc domain", "vdc", "policy-map type control-plane", "class-map type control-plane"),
 )
