@@ -55,7 +55,7 @@ func (r Report) runbook() *runbook.Document {
 			detail := fmt.Sprintf("%s · %s team · %s", c.rule, c.findings[0].Owner, c.place(2))
 			d.Steps = append(d.Steps, runbook.Step{Badge: badgeOf(c.status), Summary: sentence(c.message), Detail: detail, Card: id})
 		}
-		for _, f := range c.findings {
+		for _, f := range slices.Concat(c.findings, c.echoes) {
 			d.Findings.Add(runbook.Finding{
 				Card: id, Status: string(f.Status), Tone: toneOf[f.Status], Rule: f.Rule, Device: f.Device, Peer: f.PeerDevice,
 				Subject: withArrows(subjectName(f)), Message: f.Message, Found: f.Found, Evidence: strings.Join(f.Evidence, "\n"), Fix: f.Fix,
@@ -143,6 +143,7 @@ func (c cause) card(id string, commands switchCommands) runbook.Card {
 	}
 	add("Wanted", runbook.Block{Text: first.Wanted})
 	add("Evidence", runbook.Block{Code: strings.Join(first.Evidence[:min(len(first.Evidence), shownEvidence)], "\n")})
+	add("On the link", runbook.Block{Text: withArrows(c.echo())})
 	add("Waiver", runbook.Block{Text: first.Waiver})
 	switch c.status {
 	case rules.Unknown:

@@ -93,6 +93,7 @@ func (p page) cause(c cause) {
 		p.field("found", first.Found)
 	}
 	p.field("from", first.Evidence[:min(len(first.Evidence), shownEvidence)]...)
+	p.field("so", c.echo())
 	p.field("effect", first.Effect)
 	p.field("waiver", first.Waiver)
 	if c.status == rules.Unknown {

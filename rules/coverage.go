@@ -20,6 +20,9 @@ func (a *audit) describeCoverage() {
 			a.notSeen(spot.name)
 		}
 	}
+	if at := slices.Index(coverage.NotSeen, "traffic"); at >= 0 && a.sawTraffic {
+		coverage.NotSeen[at] = "traffic on some ports"
+	}
 	for _, d := range a.model.Devices {
 		if d.Kind == fabric.Host {
 			coverage.Hosts++

@@ -37,7 +37,9 @@ type audit struct {
 	inScope map[*fabric.Port]bool
 	// answered holds the required rules that have a finding on a host.
 	answered map[deviceRule]bool
-	result   Result
+	// sawTraffic is true once the loss of a busy host port has been judged.
+	sawTraffic bool
+	result     Result
 }
 
 type deviceRule struct{ device, rule string }

@@ -51,7 +51,7 @@ func (b Buffer) Figure(caption string, badge Badge) *Figure {
 		headroom = Bad
 	}
 	f.box(headroom.class(), x(b.PauseAt), top+depth/2, x(b.Headroom), depth/2, "headroom")
-	f.box("plain outline", x(b.PauseAt), top+depth/2, x(b.Need), depth/2, "headroom needed")
+	f.box("plain outline", x(b.PauseAt), top, x(b.Need), depth, "headroom needed")
 	tick("Kmin", b.Kmin, "mark", 13, 3, top+depth/2)
 	tick("Kmax", b.Kmax, "mark", 28, 18, top+depth/2)
 	tick("pause", b.PauseAt, "caution thick", top+depth+17, top, top+depth+20)

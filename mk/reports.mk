@@ -1,0 +1,2 @@
+# The runbook is opened in a real browser.
+LAB_PACKAGES += chromium
