@@ -100,9 +100,7 @@ wire() {
 	optional "class/net/$1/ecn/*/enable/*"
 	run ethtool -i "$1"
 	run ethtool -a "$1"
-	case $(readlink "class/net/$1/device/driver") in
-	*mlx5*) run ethtool --get-tunable "$1" pfc-prevention-tout ;;
-	esac
+	run ethtool --get-tunable "$1" pfc-prevention-tout
 	if have dcb; then
 		run dcb pfc show dev "$1"
 		run dcb -N app show dev "$1"
