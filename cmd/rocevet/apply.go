@@ -12,7 +12,6 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/tuning"
 	"github.com/rocevet/rocevet/profiles"
-	"github.com/rocevet/rocevet/rules"
 )
 
 func init() { register(newApplyCommand) }
@@ -30,7 +29,7 @@ func newApplyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Change this host's ports to match a profile; a dry run without --yes",
-		Long: `Set MTU, DSCP map, pause, PFC and ToS of this host's RoCE ports as the profile wants them.
+		Long: `Set MTU, DSCP map, pause, PFC, storm timeout and ToS of this host's RoCE ports as the profile wants them.
 
 Without --yes it only prints what it would change. With it, it saves the old settings, writes the new
 ones and reads them back; if one differs, it undoes them all. The change lasts until the next boot.
@@ -85,20 +84,17 @@ func (c *applyCommand) change(s *changeSession, profile *profiles.Profile) error
 	if err != nil {
 		return err
 	}
-	ports, err := c.choosePorts(model, profile)
+	changes, err := c.chooseChanges(model, profile)
 	if err != nil {
 		return err
 	}
-	if len(ports) == 0 {
+	if len(changes) == 0 {
 		s.report.Conclude(apply.NoPorts, "Nothing to change: no RoCE port is in the profile's scope. `rocevet audit` says why.")
 		return nil
 	}
-	var changes []tuning.HostChange
-	for _, port := range ports {
-		change := tuning.HostChangeFor(port, profile)
-		changes = append(changes, change)
+	for _, change := range changes {
 		for _, note := range slices.Concat(change.Manual, change.Unknown) {
-			s.report.LeftAlone = append(s.report.LeftAlone, port.Name+": "+note)
+			s.report.LeftAlone = append(s.report.LeftAlone, change.Port+": "+note)
 		}
 	}
 	plan, err := apply.NewPlan(s.kernel, changes)
@@ -119,22 +115,16 @@ func (c *applyCommand) change(s *changeSession, profile *profiles.Profile) error
 	return s.proceed(func() { c.write(s, apply.Request{Plan: plan, Profile: profile.Name}) })
 }
 
-// choosePorts returns the RoCE ports that an audit would judge, narrowed by --port.
-func (c *applyCommand) choosePorts(model *fabric.Fabric, profile *profiles.Profile) ([]*fabric.Port, error) {
-	host := model.Devices[0]
-	excluded := map[string]string{}
-	for _, port := range rules.Judge(model, profile, rules.Options{}).Coverage.OutOfScope {
-		excluded[port.Port] = port.Reason
-	}
+// chooseChanges returns what `tune` plans for this host, narrowed by --port.
+func (c *applyCommand) chooseChanges(model *fabric.Fabric, profile *profiles.Profile) ([]tuning.PortChange, error) {
+	changes := tuning.PortChanges(model, model.Devices[0], profile)
 	for _, name := range c.ports {
-		if host.Port(name) == nil {
-			return nil, fmt.Errorf("--port %s: no RDMA device uses a physical netdev of that name; `rocevet show` lists them", name)
-		} else if reason := excluded[name]; reason != "" {
-			return nil, fmt.Errorf("--port %s is out of scope: %s", name, reason)
+		if !slices.ContainsFunc(changes, func(change tuning.PortChange) bool { return change.Port == name }) {
+			return nil, fmt.Errorf("--port %s: no RoCE port in the profile's scope has that physical netdev; `rocevet audit` lists the ports", name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(host.Ports), func(port *fabric.Port) bool {
-		return excluded[port.Name] != "" || (len(c.ports) > 0 && !slices.Contains(c.ports, port.Name))
+	return slices.DeleteFunc(changes, func(change tuning.PortChange) bool {
+		return len(c.ports) > 0 && !slices.Contains(c.ports, change.Port)
 	}), nil
 }
 

@@ -18,9 +18,9 @@ import (
 func changeTo[T comparable](value T) *tuning.Change[T] { return &tuning.Change[T]{New: value} }
 
 // fullChange touches every setting.
-func fullChange() tuning.HostChange {
+func fullChange() tuning.PortChange {
 	mtu := *changeTo[fabric.Bytes](4200)
-	return tuning.HostChange{
+	return tuning.PortChange{StormTimeout: 100 * time.Millisecond, HostChange: tuning.HostChange{
 		Port: "ens1", RDMA: &fabric.RDMA{Device: "mlx5_0", Number: 1},
 		MTU: []tuning.MTUChange{{Netdev: "bond0", Change: mtu}, {Netdev: "ens1", Change: mtu}, {Netdev: "vlan7", Change: mtu}},
 		DSCP: []tuning.DSCPChange{
@@ -29,7 +29,7 @@ func fullChange() tuning.HostChange {
 		},
 		GlobalPause: changeTo(fabric.Pause{}), PFC: changeTo(fabric.Priorities(3)),
 		Cable: changeTo[fabric.Metres](30), ToS: changeTo[fabric.ToS](106),
-	}
+	}}
 }
 
 // rig is a wrongly set host, with a journal.
@@ -56,8 +56,8 @@ func (r *rig) locked(use func(*Host) error) error {
 	return use(h)
 }
 
-func (r *rig) apply(ctx context.Context, request Request, change tuning.HostChange) (err error) {
-	if request.Plan, err = NewPlan(r.kernel, []tuning.HostChange{change}); err != nil {
+func (r *rig) apply(ctx context.Context, request Request, change tuning.PortChange) (err error) {
+	if request.Plan, err = NewPlan(r.kernel, []tuning.PortChange{change}); err != nil {
 		return err
 	}
 	return r.locked(func(h *Host) error {
@@ -111,8 +111,8 @@ func TestApplyThenRollback(t *testing.T) {
 		r := newRig(t, driver)
 		r.must(r.applyAll())
 		k := r.kernel
-		got := fmt.Sprintf("%v; %v; %v; %v %d; %d", k.mtu, k.dscp, k.pause, k.pfc.Enabled, k.pfc.Delay, k.tos)
-		if want := "map[bond0:4200 ens1:4200 vlan7:4200]; 26:3 48:6; rx off tx off; 3 30; 106"; got != want {
+		got := fmt.Sprintf("%v; %v; %v; %v %d; %v; %d", k.mtu, k.dscp, k.pause, k.pfc.Enabled, k.pfc.Delay, k.storm, k.tos)
+		if want := "map[bond0:4200 ens1:4200 vlan7:4200]; 26:3 48:6; rx off tx off; 3 30; 100 ms; 106"; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 		r.must(r.rollback())
@@ -191,7 +191,7 @@ func TestALaterWriteThatUndoesAnEarlierOneIsCaught(t *testing.T) {
 func TestPFCSurvivesTurningPauseOff(t *testing.T) {
 	r := newRig(t, fabric.Mlx5)
 	r.kernel.pfc.Enabled = fabric.Priorities(3)
-	r.must(r.apply(t.Context(), Request{}, tuning.HostChange{Port: "ens1", GlobalPause: changeTo(fabric.Pause{})}))
+	r.must(r.apply(t.Context(), Request{}, tuning.PortChange{HostChange: tuning.HostChange{Port: "ens1", GlobalPause: changeTo(fabric.Pause{})}}))
 	if r.kernel.pfc.Enabled != fabric.Priorities(3) {
 		t.Errorf("PFC is on for %v, want 3", r.kernel.pfc.Enabled)
 	}
@@ -214,7 +214,7 @@ func TestChangesAreUndoneLatestFirst(t *testing.T) {
 	r := newRig(t, fabric.Mlx5)
 	r.must(r.applyAll())
 	between := r.kernel.clone()
-	r.must(r.apply(t.Context(), Request{}, tuning.HostChange{Port: "ens1", PFC: changeTo(fabric.Priorities(5))}))
+	r.must(r.apply(t.Context(), Request{}, tuning.PortChange{HostChange: tuning.HostChange{Port: "ens1", PFC: changeTo(fabric.Priorities(5))}}))
 	r.must(r.rollback())
 	if !r.kernel.equal(between) {
 		t.Errorf("after one rollback the host is %+v, want %+v", r.kernel, between)
@@ -236,7 +236,7 @@ func TestARebootClearsTheJournal(t *testing.T) {
 
 func TestNothingIsWrittenUnlessTheOldSettingsAreSaved(t *testing.T) {
 	r := newRig(t, fabric.Mlx5)
-	plan, err := NewPlan(r.kernel, []tuning.HostChange{fullChange()})
+	plan, err := NewPlan(r.kernel, []tuning.PortChange{fullChange()})
 	r.must(err)
 	r.mustFail(r.locked(func(h *Host) error {
 		r.must(os.Mkdir(h.journal.path, 0o755))

@@ -16,6 +16,7 @@ type fakePort struct {
 	pfc    dcb.PFC
 	buffer dcb.Buffer
 	dscp   DSCPTable
+	storm  StormTimeout
 	tos    fabric.ToS
 }
 
@@ -133,6 +134,15 @@ func (k *fakeKernel) DeleteApps(_ string, apps []dcb.App) error {
 		for _, app := range apps {
 			k.dscp[app.Protocol] &^= fabric.Priorities(app.Priority)
 		}
+		return nil
+	})
+}
+
+func (k *fakeKernel) StormTimeout(string) (StormTimeout, error) { return k.storm, nil }
+
+func (k *fakeKernel) SetStormTimeout(_ string, timeout StormTimeout) error {
+	return k.write(func() error {
+		k.storm = timeout
 		return nil
 	})
 }

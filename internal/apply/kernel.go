@@ -15,6 +15,8 @@ type Kernel interface {
 	SetMTU(netdev string, mtu fabric.Bytes) error
 	Pause(netdev string) (Pause, error)
 	SetPause(netdev string, pause Pause) error
+	StormTimeout(netdev string) (StormTimeout, error)
+	SetStormTimeout(netdev string, timeout StormTimeout) error
 	DCB(netdev string) (dcb.Settings, error)
 	SetDCB(parts dcb.Settings) error
 	DeleteApps(netdev string, apps []dcb.App) error

@@ -13,9 +13,11 @@ import (
 
 	"github.com/safchain/ethtool"
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 
 	"github.com/rocevet/rocevet/internal/dcb"
 	"github.com/rocevet/rocevet/internal/dcb/dcbwrite"
+	"github.com/rocevet/rocevet/internal/ethtoolcall"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -60,6 +62,16 @@ func (linux) SetPause(netdev string, pause Pause) error {
 	defer tool.Close()
 	flag := map[bool]uint32{true: 1}
 	_, err = tool.SetPause(netdev, ethtool.Pause{Autoneg: flag[pause.Autoneg], RxPause: flag[pause.Receive], TxPause: flag[pause.Transmit]})
+	return err
+}
+
+func (linux) StormTimeout(netdev string) (StormTimeout, error) {
+	millis, err := ethtoolcall.StormTimeout(netdev)
+	return StormTimeout(millis), err
+}
+
+func (linux) SetStormTimeout(netdev string, timeout StormTimeout) error {
+	_, err := ethtoolcall.StormTimeoutCommand(netdev, unix.ETHTOOL_STUNABLE, uint16(timeout))
 	return err
 }
 

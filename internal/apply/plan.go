@@ -17,12 +17,13 @@ type Plan struct {
 }
 
 // NewPlan reads the present value of everything that the changes touch.
-func NewPlan(k Kernel, changes []tuning.HostChange) (Plan, error) {
+func NewPlan(k Kernel, changes []tuning.PortChange) (Plan, error) {
 	p := planner{kernel: k}
 	for _, change := range changes {
 		p.addMTUs(change)
 		p.addDSCP(change)
 		p.addFlowControl(change)
+		p.addStormTimeout(change)
 		p.addToS(change)
 	}
 	return p.Plan, p.err
@@ -57,7 +58,7 @@ func save[S setting](p *planner, netdev string, kind S, needed bool) *S {
 	return nil
 }
 
-func (p *planner) addMTUs(change tuning.HostChange) {
+func (p *planner) addMTUs(change tuning.PortChange) {
 	for _, mtu := range change.MTU {
 		before, after := p.netdev(mtu.Netdev)
 		before.MTU, after.MTU = save(p, mtu.Netdev, MTU(0), true), new(MTU(mtu.New))
@@ -68,7 +69,7 @@ func (p *planner) addMTUs(change tuning.HostChange) {
 	}
 }
 
-func (p *planner) addDSCP(change tuning.HostChange) {
+func (p *planner) addDSCP(change tuning.PortChange) {
 	if len(change.DSCP) == 0 {
 		return
 	}
@@ -84,7 +85,7 @@ func (p *planner) addDSCP(change tuning.HostChange) {
 
 // addFlowControl takes pause and PFC together, because drivers change the one
 // when the other is written.
-func (p *planner) addFlowControl(change tuning.HostChange) {
+func (p *planner) addFlowControl(change tuning.PortChange) {
 	writesPFC := change.PFC != nil || change.Cable != nil
 	if !writesPFC && change.GlobalPause == nil {
 		return
@@ -108,7 +109,16 @@ func (p *planner) addFlowControl(change tuning.HostChange) {
 	}
 }
 
-func (p *planner) addToS(change tuning.HostChange) {
+func (p *planner) addStormTimeout(change tuning.PortChange) {
+	if change.StormTimeout == 0 {
+		return
+	}
+	before, after := p.netdev(change.Port)
+	after.Storm = new(StormTimeout(change.StormTimeout.Milliseconds()))
+	before.Storm = save(p, change.Port, *after.Storm, true)
+}
+
+func (p *planner) addToS(change tuning.PortChange) {
 	if change.ToS == nil {
 		return
 	}

@@ -24,6 +24,7 @@ const (
 	namePause   = "global-pause"
 	namePFC     = "pfc"
 	nameBuffers = "buffers"
+	nameStorm   = "storm-timeout"
 	nameToS     = "tos"
 )
 
@@ -124,6 +125,21 @@ func (Buffers) current(k Kernel, netdev string) (setting, error) {
 func (b Buffers) write(k Kernel, netdev string) error {
 	return k.SetDCB(dcb.Settings{Netdev: netdev, Buffer: &dcb.Buffer{BufferOf: b.BufferOf, Size: b.Size}})
 }
+
+// StormTimeout is how many milliseconds a stalled NIC may go on sending pause. Zero is no limit.
+type StormTimeout uint16
+
+func (StormTimeout) name() string { return nameStorm }
+
+func (s StormTimeout) String() string {
+	if s == 0 {
+		return "off"
+	}
+	return fmt.Sprintf("%d ms", uint16(s))
+}
+
+func (StormTimeout) current(k Kernel, netdev string) (setting, error) { return k.StormTimeout(netdev) }
+func (s StormTimeout) write(k Kernel, netdev string) error            { return k.SetStormTimeout(netdev, s) }
 
 // ToS is the default of the RDMA-CM connections on the RDMA port above a netdev.
 type ToS struct {

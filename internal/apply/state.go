@@ -13,13 +13,14 @@ type State []*Netdev
 // Netdev holds the settings of one netdev that a change touches, directly or as
 // a side effect. The others are nil.
 type Netdev struct {
-	Name    string     `json:"name"`
-	MTU     *MTU       `json:"mtu,omitempty"`
-	DSCP    *DSCPTable `json:"dscp,omitempty"`
-	Pause   *Pause     `json:"pause,omitempty"`
-	PFC     *PFC       `json:"pfc,omitempty"`
-	Buffers *Buffers   `json:"buffers,omitempty"`
-	ToS     *ToS       `json:"tos,omitempty"`
+	Name    string        `json:"name"`
+	MTU     *MTU          `json:"mtu,omitempty"`
+	DSCP    *DSCPTable    `json:"dscp,omitempty"`
+	Pause   *Pause        `json:"pause,omitempty"`
+	PFC     *PFC          `json:"pfc,omitempty"`
+	Buffers *Buffers      `json:"buffers,omitempty"`
+	Storm   *StormTimeout `json:"storm_timeout_ms,omitempty"`
+	ToS     *ToS          `json:"tos,omitempty"`
 }
 
 // settings lists them in the order of writing. Pause goes before PFC is turned
@@ -32,7 +33,7 @@ func (n *Netdev) settings() []setting {
 	} else {
 		list = with(with(list, n.Pause), n.PFC)
 	}
-	return with(with(list, n.Buffers), n.ToS)
+	return with(with(with(list, n.Buffers), n.Storm), n.ToS)
 }
 
 func with[S setting](list []setting, value *S) []setting {

@@ -33,6 +33,7 @@ func (h wrongHost) settings(t *testing.T) string {
 for nic in /sys/class/net/nic?; do
 	for part in pfc app buffer; do dcb -N $part show dev ${nic##*/}; done
 	ethtool -a ${nic##*/}
+	ethtool --get-tunable ${nic##*/} pfc-prevention-tout || true
 done
 mkdir /sys/kernel/config/rdma_cm/mlx5_0
 grep . /sys/class/net/*/mtu /sys/kernel/config/rdma_cm/mlx5_0/ports/1/default_roce_tos
@@ -67,10 +68,9 @@ func expectText(t *testing.T, text string, parts ...string) {
 
 func TestLabApplyMakesReadyAndRollbackRestores(t *testing.T) {
 	h := newWrongHost(t, `
-ethtool --set-tunable nic0 pfc-prevention-tout 100
 ip link add link nic0 name nic0.7 up mtu 1400 type vlan id 7
 ip address add 203.0.113.1/24 dev nic0.7`)
-	expectVerdict(t, h.Try(t, quickAudit), 1, "fail net/mtu", "fail pfc/global-pause", "fail pfc/priorities", "fail qos/dscp-map")
+	expectVerdict(t, h.Try(t, quickAudit), 1, "fail net/mtu", "fail pfc/global-pause", "fail pfc/priorities", "fail qos/dscp-map", "warn pfc/watchdog")
 
 	expectText(t, h.Run(t, AsUser+"rocevet apply"), "1500 -> 4200", "takes an mlx5 link down and up", "Dry run")
 	expectText(t, h.expect(t, AsUser+"rocevet apply --yes --state-dir /tmp/user-state", 1, apply.Failed), "needs root")
@@ -79,12 +79,43 @@ ip address add 203.0.113.1/24 dev nic0.7`)
 	h.expect(t, "rocevet apply --yes --read-tos", 0, apply.Changed)
 	expectVerdict(t, h.Try(t, quickAudit+" --read-tos"), 0)
 	expectText(t, h.settings(t), "prio-pfc 0:off 1:off 2:off 3:on 4:off 5:off 6:off 7:off", " 25:3 26:3 27:3 ", " 48:6 ",
-		"RX:\t\toff", "nic0/mtu:4200", "nic0.7/mtu:4200", "default_roce_tos:106")
+		"RX:\t\toff", "nic0/mtu:4200", "nic0.7/mtu:4200", "pfc-prevention-tout: 100", "default_roce_tos:106")
 	h.expect(t, "rocevet apply --yes --read-tos", 0, apply.Unchanged)
 
 	h.expect(t, "rocevet rollback", 0, apply.DryRun)
 	h.expect(t, "rocevet rollback --yes", 0, apply.RolledBack)
 	h.expectOriginal(t)
+}
+
+func TestLabTuneScriptsDoWhatApplyDoes(t *testing.T) {
+	h := newWrongHost(t, "")
+	h.Undo(t, "rm -rf plan")
+	h.Run(t, "rocevet tune --read-tos --window 0s --dir plan; sh plan/node-b.apply.sh; rmdir /sys/kernel/config/rdma_cm/mlx5_0")
+	expectVerdict(t, h.Try(t, quickAudit+" --read-tos"), 0)
+	h.expect(t, "rocevet apply --read-tos", 0, apply.Unchanged)
+	h.Run(t, "sh plan/node-b.rollback.sh; rmdir /sys/kernel/config/rdma_cm/mlx5_0")
+	h.expectOriginal(t)
+}
+
+func TestLabApplyKeepsToTheProfileAndThePort(t *testing.T) {
+	h := newWrongHost(t, "")
+	h.AddNIC(t, 1)
+	profile := h.WriteFile(t, "waiver.yaml", `version: 1
+extends: lossless
+waivers:
+  - {rule: net/mtu, reason: the switch is still at 1500, expires: 2999-01-01}
+`)
+	steps := h.expect(t, "rocevet apply --port nic1 --profile "+profile, 0, apply.DryRun)
+	var got []string
+	for _, step := range decode[apply.Report](t, steps).Steps {
+		got = append(got, step.Netdev+" "+step.Setting)
+	}
+	if diff := cmp.Diff([]string{"nic1 dscp-map", "nic1 global-pause", "nic1 pfc", "nic1 storm-timeout"}, got); diff != "" {
+		t.Errorf("the steps differ (-want +got):\n%s", diff)
+	}
+	if result := h.Try(t, "rocevet apply --port roce0"); result.Status != 2 {
+		t.Errorf("a netdev without RDMA is not refused: %s", result)
+	}
 }
 
 func TestLabApplyOnABond(t *testing.T) {
@@ -105,7 +136,7 @@ rdma link add mlx5_0 type rxe netdev bond7`)
 
 	h.expect(t, "rocevet apply --yes", 0, apply.Changed)
 	expectText(t, h.settings(t), "nic0/mtu:4200", "nic1/mtu:4200", "bond7/mtu:4200", "bond7.9/mtu:4200")
-	expectVerdict(t, h.Try(t, quickAudit), 0, "warn pfc/watchdog", "warn pfc/watchdog")
+	expectVerdict(t, h.Try(t, quickAudit), 0)
 	h.expect(t, "rocevet rollback --yes", 0, apply.RolledBack)
 	h.expectOriginal(t)
 }

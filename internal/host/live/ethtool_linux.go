@@ -10,6 +10,7 @@ import (
 	"github.com/safchain/ethtool"
 	"golang.org/x/sys/unix"
 
+	"github.com/rocevet/rocevet/internal/ethtoolcall"
 	"github.com/rocevet/rocevet/internal/host/snapshot"
 )
 
@@ -37,18 +38,7 @@ func (kernel) Pause(netdev string) (snapshot.Pause, error) {
 	return snapshot.Pause{Autonegotiate: pause.Autoneg != 0, Receive: pause.RxPause != 0, Transmit: pause.TxPause != 0}, err
 }
 
-func (kernel) StormTimeout(netdev string) (uint16, error) {
-	const pfcPreventionTimeout, typeU16 = 3, 2
-	tunable := struct {
-		command, id, kind, length uint32
-		millis                    uint16
-	}{unix.ETHTOOL_GTUNABLE, pfcPreventionTimeout, typeU16, 2, 0}
-	err := ethtoolCall(netdev, unsafe.Pointer(&tunable))
-	if errors.Is(err, unix.EINVAL) { // the driver has tunables, and not this one
-		err = unix.EOPNOTSUPP
-	}
-	return tunable.millis, err
-}
+func (kernel) StormTimeout(netdev string) (uint16, error) { return ethtoolcall.StormTimeout(netdev) }
 
 // Older kernels fill a buffer whatever length it claims to have, so these are
 // far larger than any driver needs. Pages that stay untouched cost no memory.
@@ -102,7 +92,7 @@ func (b *statisticsBuffers) fill(netdev string) (uint32, error) {
 		mask       uint64
 		count      uint32
 	}{command: unix.ETHTOOL_GSSET_INFO, mask: 1 << statisticsSet}
-	switch err := ethtoolCall(netdev, unsafe.Pointer(&set)); {
+	switch err := ethtoolcall.Do(netdev, unsafe.Pointer(&set)); {
 	case err != nil:
 		return 0, err
 	case set.mask == 0 || set.count == 0:
@@ -112,26 +102,8 @@ func (b *statisticsBuffers) fill(netdev string) (uint32, error) {
 	}
 	b.names.command, b.names.set, b.names.count = unix.ETHTOOL_GSTRINGS, statisticsSet, set.count
 	b.values.command, b.values.count = unix.ETHTOOL_GSTATS, set.count
-	if err := ethtoolCall(netdev, unsafe.Pointer(&b.names)); err != nil {
+	if err := ethtoolcall.Do(netdev, unsafe.Pointer(&b.names)); err != nil {
 		return 0, err
 	}
-	return set.count, ethtoolCall(netdev, unsafe.Pointer(&b.values))
-}
-
-func ethtoolCall(netdev string, data unsafe.Pointer) error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request := struct { // struct ifreq
-		name [unix.IFNAMSIZ]byte
-		data unsafe.Pointer
-		_    [16]byte
-	}{data: data}
-	copy(request.name[:unix.IFNAMSIZ-1], netdev)
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request))); errno != 0 {
-		return errno
-	}
-	return nil
+	return set.count, ethtoolcall.Do(netdev, unsafe.Pointer(&b.values))
 }

@@ -1,0 +1,2 @@
+// Package ethtoolcall makes the ethtool ioctls that the library lacks.
+package ethtoolcall

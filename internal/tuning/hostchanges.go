@@ -1,0 +1,35 @@
+package tuning
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// PortChange is what a host's plan holds for one port, as values and not as commands.
+type PortChange struct {
+	HostChange
+	// StormTimeout, unless zero, turns the PFC storm guard on.
+	StormTimeout time.Duration
+}
+
+// PortChanges returns a change, which may be empty, for each port of a model's
+// host that is in the profile's scope.
+func PortChanges(model *fabric.Fabric, host *fabric.Device, profile *profiles.Profile) []PortChange {
+	t := newTuner(model, profile, Options{})
+	var changes []PortChange
+	for _, e := range t.portsInScope(host) {
+		h := t.hostPortPlan(&DevicePlan{}, e)
+		c := PortChange{HostChange: h.HostChange}
+		if h.watchdog {
+			c.StormTimeout = stormGuardMilliseconds * time.Millisecond
+		}
+		for _, point := range h.ecnPoints {
+			c.Manual = append(c.Manual, fmt.Sprintf("ECN is off for priority %v in %s: `rocevet tune` prints the command", h.priority, point))
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
