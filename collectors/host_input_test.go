@@ -190,6 +190,13 @@ func TestDriversThatMisleadGiveUnknown(t *testing.T) {
 	factsOf(t, readHostText(t, "$ ethtool -i eth0\ndriver: mlx5_core\n"+allOff)).demand(t, "eth0: pfc=[]; trust=pcp")
 }
 
+func TestADriverWithoutAStormTimeoutIsUnderstood(t *testing.T) {
+	model := readHostText(t, "$ ethtool -i eth0\ndriver: ice\n$ ethtool --get-tunable eth0 pfc-prevention-tout\npfc-prevention-tout: Cannot get tunable\n")
+	if gap := model.Devices[0].Port("eth0").QoS.Watchdog.Gap(); gap.Reason != fabric.Unsupported || len(model.Notes) > 0 {
+		t.Errorf("got %+v, with the notes %+v", gap, model.Notes)
+	}
+}
+
 func TestCountersWrapAndReset(t *testing.T) {
 	readings := func(before, after string) hostFacts {
 		const reading = "$ date +%%s\n%d\n$ rdma statistic show\nlink mlx5_0/1 %s\n"

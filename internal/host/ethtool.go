@@ -165,6 +165,8 @@ func parseStormTimeout(o *output) {
 		key, value := field(line)
 		if millis, ok := number(firstWord(value), 0xffff); ok && key == "pfc-prevention-tout" {
 			o.netdev().qos.watchdog.set(o.h, stormGuard(uint16(millis)), o.at(at))
+		} else if value == "Cannot get tunable" { // all that ethtool says of a driver without it
+			o.netdev().qos.watchdog.miss(fabric.Gap{Reason: fabric.Unsupported, Detail: line})
 		} else {
 			o.netdev().qos.watchdog.miss(o.reject(at, line))
 		}
