@@ -51,7 +51,7 @@ rotated parts of one capture. A particular DSCP is expected only when --profile 
 	f.speed.addTo(cmd, "speed", fabric.ParseSpeed, "the link's `SPEED`, such as 100G, which turns pause frames into time")
 	cmd.Flags().BoolVar(&f.compare, "compare", false, "take two captures from both ends of a path, and say what it dropped, remarked or marked")
 	cmd.Flags().StringVar(&f.flows, "flows", "", "also write every flow to `FILE`: JSON if the name ends in .json, otherwise CSV")
-	cmd.Flags().StringVar(&f.extract, "extract", "", "write the packets around the gravest finding to `FILE`, as pcapng")
+	cmd.Flags().StringVar(&f.extract, "extract", "", "write the packets around the gravest finding to `FILE`: pcap if the name ends in .pcap, otherwise pcapng")
 	cmd.Flags().StringVar(&f.finding, "finding", "", "with --extract, take the first finding of this `RULE`, or whose connection holds this text")
 	return cmd
 }
@@ -174,7 +174,9 @@ func (f *pcapFlags) writeExtract(log io.Writer, report reports.Report, sources [
 			}
 			var packets int
 			err := atomicfile.Write(f.extract, 0o666, func(w io.Writer) (err error) {
-				packets, err = sources[i].Extract(w, measured, frame, finding.Rule+": "+finding.Message)
+				packets, err = sources[i].Extract(w, measured, capture.Excerpt{
+					Frame: frame, Note: finding.Rule + ": " + finding.Message, Pcap: strings.EqualFold(filepath.Ext(f.extract), ".pcap"),
+				})
 				return err
 			})
 			if err == nil {

@@ -14,11 +14,20 @@ import (
 // ExtractContext is how many packets Extract keeps on each side of a frame.
 const ExtractContext = 100
 
+// Excerpt says what Extract writes.
+type Excerpt struct {
+	Frame fabric.Frame
+	Note  string
+	// Pcap asks for pcap, which has no comments. It is pcapng all the same if the link types differ.
+	Pcap bool
+}
+
 // Extract writes the packets around a frame to a pcapng file, and returns how
 // many. For a frame that belongs to an incident it keeps only that connection,
 // its hosts' handshakes, and pause frames. Each packet's comment gives its old
 // number; the frame's own also has the note. result is what Analyze returned.
-func (s *Source) Extract(out io.Writer, result *fabric.Capture, frame fabric.Frame, note string) (int, error) {
+func (s *Source) Extract(out io.Writer, result *fabric.Capture, excerpt Excerpt) (int, error) {
+	frame := excerpt.Frame
 	type kept struct {
 		record pcapfile.Record
 		frame  fabric.Frame
@@ -47,12 +56,17 @@ func (s *Source) Extract(out io.Writer, result *fabric.Capture, frame fabric.Fra
 	if err != nil {
 		return 0, err
 	}
-	writer := pcapfile.NewNgWriter(out)
+	var writer *pcapfile.Writer
+	if excerpt.Pcap && len(packets) > 0 && !slices.ContainsFunc(packets, func(p kept) bool { return p.record.Link != packets[0].record.Link }) {
+		writer = pcapfile.NewWriter(out, packets[0].record.Link)
+	} else {
+		writer = pcapfile.NewNgWriter(out)
+	}
 	for _, p := range packets {
 		file, number := result.Locate(p.frame)
 		comment := "frame " + strconv.FormatInt(number, 10) + " of " + file
 		if p.frame == frame {
-			comment += ": " + note
+			comment += ": " + excerpt.Note
 		}
 		writer.Write(&p.record, comment)
 	}

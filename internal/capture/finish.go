@@ -50,7 +50,7 @@ func (a *Analyzer) finishConnections() {
 		if exported[f] != nil || f.key.qp == wire.ManagementQP {
 			continue
 		}
-		connection := &fabric.Connection{Pairing: f.pairing(), PathMTU: fabric.Bytes(f.mtu)}
+		connection := &fabric.Connection{Pairing: a.pairing(f), PathMTU: fabric.Bytes(f.mtu)}
 		for _, side := range []*flow{f, f.peer} {
 			if side == nil {
 				continue
@@ -76,12 +76,14 @@ func (a *Analyzer) finishConnections() {
 	}
 }
 
-func (f *flow) pairing() fabric.Pairing {
+func (a *Analyzer) pairing(f *flow) fabric.Pairing {
 	switch {
 	case f.handshake != nil:
 		return fabric.PairedByHandshake
 	case f.peer != nil:
 		return fabric.PairedBySequence
+	case a.counts.Untracked > 0:
+		return fabric.Unpaired // its other direction may be past the limit
 	case f.route.back == nil || !f.route.back.used:
 		return fabric.OneWay
 	case f.hasOpcode && f.isReliable() && !f.matching.answered && !f.matching.fitted:

@@ -84,9 +84,10 @@ func (g *generator) plan(c *connection) {
 func (g *generator) addData(c *connection, first wire.Opcode, start, from, to int) {
 	for i := from; i < to; i++ {
 		s := step{opcode: first + 1, psn: c.psn + uint32(i), size: g.MTU, syndrome: wire.SyndromeACK}
-		if i == start {
+		switch i {
+		case start:
 			s.opcode, s.length = first, uint32(g.MessagePackets*g.MTU)
-		} else if i == g.MessagePackets-1 {
+		case g.MessagePackets - 1:
 			s.opcode, s.ackRequested = first+2, first != wire.ReadResponseFirst
 		}
 		c.steps = append(c.steps, s)
