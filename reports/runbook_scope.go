@@ -17,7 +17,7 @@ func nameOf(e fabric.Endpoint) portName { return portName{e.Device.Name, e.Port.
 // scopeView answers what the pictures ask of a result.
 type scopeView struct {
 	unjudged map[portName]bool
-	// faults holds the findings that need action, at both ends of a link and at their device.
+	// faults holds the findings that need action, by port and by device.
 	faults map[portName][]*rules.Finding
 }
 
@@ -31,7 +31,11 @@ func newScopeView(result *rules.Result) scopeView {
 		if f.Status != rules.Fail && f.Status != rules.Warn && !f.Required {
 			continue
 		}
-		for _, at := range slices.Compact([]portName{{f.Device, f.Port}, {f.Device, ""}, {f.PeerDevice, f.PeerPort}, {f.PeerDevice, ""}}) {
+		places := []portName{{f.Device, f.Port}, {f.PeerDevice, f.PeerPort}}
+		if f.Port != "" && explainedBy[f.Rule] == nil { // a disagreement is the link's, and neither device's
+			places = append(places, portName{device: f.Device})
+		}
+		for _, at := range places {
 			view.faults[at] = append(view.faults[at], f)
 		}
 	}

@@ -96,7 +96,7 @@ func TestRunbookHoldsEachPart(t *testing.T) {
 			"NOT READY", "6 faults", "Fix in this order", "Not seen", "switches/leaf2.json:53", "frame 68", "First check", "network team",
 			"mlnx_qos -i ens1np0 --trust dscp", "mlnx_qos -i ens1np0 --trust pcp", "The commands for leaf2", "Roll back",
 			"fabric/mtu fails on leaf1 Ethernet12 ↔ spine2 Ethernet0", "8 links, 6 with a fault", "DSCP to priority", "leaf2 Ethernet8, 100G, 300m",
-			"81.1 KB", "Pause frames: 25000, at most 7050 a second", "PSN against time around the loss of PSN 36",
+			"81.1 KB", "Pause frames: 25000, at most 14100 in 2s", "PSN against time around the loss of PSN 36",
 		} {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s lacks %q", format, want)

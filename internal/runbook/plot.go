@@ -19,6 +19,13 @@ type Period struct {
 	Pauses, Marks, Retries uint64
 }
 
+func (h History) length(period int) time.Duration {
+	if period == 0 {
+		return h[0].End
+	}
+	return h[period].End - h[period-1].End
+}
+
 // Figure draws each kind's rate, one above the other.
 func (h History) Figure(caption string) *Figure {
 	const panel, bars = 62, 38
@@ -32,19 +39,19 @@ func (h History) Figure(caption string) *Figure {
 		{"ECN marks", "mark", func(p Period) uint64 { return p.Marks }},
 		{"Retries", "bad", func(p Period) uint64 { return p.Retries }},
 	} {
-		rates, sum, start := make([]float64, len(h)), uint64(0), time.Duration(0)
+		rates, sum := make([]float64, len(h)), uint64(0)
 		for i, period := range h {
-			rates[i] = float64(kind.count(period)) / max(period.End-start, 1).Seconds()
-			sum, start = sum+kind.count(period), period.End
+			rates[i], sum = float64(kind.count(period))/h.length(i).Seconds(), sum+kind.count(period)
 		}
 		peak, base := slices.Max(rates), float64(row+1)*panel
-		summary := fmt.Sprintf("%s: none", kind.name)
+		summary := fmt.Sprintf("%s: none counted", kind.name)
 		if sum > 0 {
-			summary = fmt.Sprintf("%s: %d, at most %.0f a second", kind.name, sum, peak)
+			busiest := slices.Index(rates, peak)
+			summary = fmt.Sprintf("%s: %d, at most %d in %v", kind.name, sum, kind.count(h[busiest]), fabric.Brief(h.length(busiest)))
 		}
 		f.label("", 0, base-bars-6, "%s", summary)
 		f.line("faint", 0, base, 1, base, "")
-		start = 0
+		var start time.Duration
 		for i, period := range h {
 			if height := max(1, bars*rates[i]/peak); rates[i] > 0 {
 				f.box(kind.class, float64(start)/float64(total), base-height, float64(period.End-start)/float64(total), height, fmt.Sprint(kind.count(period), " from ", fabric.Brief(start)))
