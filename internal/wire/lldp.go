@@ -4,9 +4,6 @@ import (
 	"net"
 	"strings"
 
-	"github.com/google/gopacket"
-	"github.com/google/gopacket/layers"
-
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -17,28 +14,50 @@ const (
 
 // ParseLLDP reads the body of an LLDP frame, with its IEEE or CEE DCBX. It
 // reports false for a frame that is cut or malformed.
+//
+// It does without gopacket's layers, whose tables would take 10 MB in every
+// process that links them, the exporter included.
 func ParseLLDP(body []byte) (fabric.Advertisement, bool) {
-	packet := gopacket.NewPacket(body, layers.LayerTypeLinkLayerDiscovery, gopacket.NoCopy)
-	frame, ok := packet.Layer(layers.LayerTypeLinkLayerDiscovery).(*layers.LinkLayerDiscovery)
-	if !ok {
-		return fabric.Advertisement{}, false
-	}
-	ad := fabric.Advertisement{Port: text(frame.PortID.ID)}
-	if frame.PortID.Subtype == layers.LLDPPortIDSubtypeMACAddr {
-		ad.Port = net.HardwareAddr(frame.PortID.ID).String()
-	}
-	for _, tlv := range frame.Values {
+	const last, chassisID, portID, systemName, organisation = 0, 1, 2, 5, 127
+	const portIsMAC = 3
+	var ad fabric.Advertisement
+	var hasChassis, hasPort bool
+	for {
+		kind, value, rest, ok := nextTLV(body)
+		body = rest
 		switch {
-		case tlv.Type == layers.LLDPTLVSysName:
-			ad.System = text(tlv.Value)
-		case tlv.Type != layers.LLDPTLVOrgSpecific || len(tlv.Value) < 4:
-		case be24(tlv.Value) == ouiIEEE:
-			readIEEE(&ad, tlv.Value[3], tlv.Value[4:])
-		case be24(tlv.Value) == ouiCEE && tlv.Value[3] == 2:
-			readCEE(&ad, tlv.Value[4:])
+		case !ok || (kind == last && (!hasChassis || !hasPort)):
+			return fabric.Advertisement{}, false
+		case kind == last:
+			return ad, true
+		case kind == chassisID:
+			hasChassis = len(value) >= 2
+		case kind == portID && len(value) >= 2:
+			hasPort, ad.Port = true, text(value[1:])
+			if value[0] == portIsMAC {
+				ad.Port = net.HardwareAddr(value[1:]).String()
+			}
+		case kind == systemName:
+			ad.System = text(value)
+		case kind != organisation || len(value) < 4:
+		case be24(value) == ouiIEEE:
+			readIEEE(&ad, value[3], value[4:])
+		case be24(value) == ouiCEE && value[3] == 2:
+			readCEE(&ad, value[4:])
 		}
 	}
-	return ad, true
+}
+
+// nextTLV splits off 7 bits of type, 9 of length, and the value.
+func nextTLV(data []byte) (kind uint8, value, rest []byte, ok bool) {
+	if len(data) < 2 {
+		return 0, nil, nil, false
+	}
+	end := 2 + int(be16(data)&0x1ff)
+	if end > len(data) {
+		return 0, nil, nil, false
+	}
+	return data[0] >> 1, data[2:end], data[end:], true
 }
 
 func text(b []byte) string { return strings.ToValidUTF8(strings.TrimRight(string(b), "\x00"), "?") }
@@ -69,13 +88,12 @@ func readIEEE(ad *fabric.Advertisement, subtype uint8, value []byte) {
 func readCEE(ad *fabric.Advertisement, nested []byte) {
 	const groups, pfc, application, common = 2, 3, 4, 4
 	ad.DCBX = "cee"
-	for len(nested) >= 2 {
-		kind, end := nested[0]>>1, 2+int(be16(nested)&0x1ff)
-		if end > len(nested) {
+	for {
+		kind, value, rest, ok := nextTLV(nested)
+		if !ok {
 			return
 		}
-		value := nested[2:end]
-		nested = nested[end:]
+		nested = rest
 		if len(value) <= common || value[2]&0x80 == 0 {
 			continue // not a feature, or one that is off
 		}

@@ -224,3 +224,12 @@ func FuzzBodies(f *testing.F) {
 		}
 	})
 }
+
+func TestCutLLDPIsRefused(t *testing.T) {
+	whole := unhex(lldpBodies["ieee"])
+	for size := range len(whole) + 1 {
+		if _, ok := wire.ParseLLDP(whole[:size]); ok != (size == len(whole)) {
+			t.Errorf("%d of %d bytes gave %v", size, len(whole), ok)
+		}
+	}
+}
