@@ -133,6 +133,7 @@ func TestJunosChanges(t *testing.T) {
 		{"not understood, in decimal", set + "classifiers dscp roce forwarding-class ROCE loss-priority low code-points 26", "qos/dscp-map", rules.Unknown},
 		{"not understood statement", set + "schedulers marking SECRET on", "ecn/enabled", rules.Unknown},
 		{"not understood elsewhere", set + "schedulers first SECRET on", "ecn/enabled", rules.Pass},
+		{"not understood level", set + "drop-profiles ecn fill-level NaN drop-probability 5", "ecn/enabled", rules.Unknown},
 		{"not understood value", "set interfaces et-0/0/0 mtu SECRET", "net/mtu", rules.Unknown},
 		{"not understood command", "rename class-of-service schedulers marking to SECRET", "ecn/enabled", rules.Unknown},
 	})

@@ -2,6 +2,8 @@ package cliconfig_test
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,6 +148,36 @@ func TestTooLarge(t *testing.T) {
 		st.WantUnknown(t, model.Devices[0].Ports[0].QoS.PFC, fabric.NotUnderstood)
 		if last := model.Notes[len(model.Notes)-1]; last.Kind != fabric.NoteUnreadable {
 			t.Errorf("got note %v", last)
+		}
+	}
+}
+
+// Lines are moved, negated, cut and given other words, which reaches further than changed bytes do.
+func TestDamagedLinesLeakNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range slices.Sorted(maps.Keys(fixtures)) {
+		clean := strings.Split(fixture(t, name).Text, "\n")
+		clean = slices.DeleteFunc(clean, func(line string) bool { return strings.Contains(line, "SECRET") || strings.HasPrefix(line, "banner") })
+		for range 25 {
+			lines := slices.Clone(clean)
+			for range 6 {
+				at := random.IntN(len(lines))
+				words := strings.Split(lines[at], " ")
+				switch random.IntN(5) {
+				case 0:
+					lines = slices.Insert(lines, random.IntN(len(lines)), lines[at])
+				case 1:
+					lines = slices.Insert(lines, at+1, "no "+strings.Join(words[:1+random.IntN(len(words))], " "))
+				case 2:
+					lines = slices.Insert(lines, at, "qos key 7 SECRET")
+				case 3:
+					lines[at] = strings.Join(words[:len(words)-1], " ")
+				default:
+					words[random.IntN(len(words))] = []string{"0", "8", "64", "7-0", "4294967296", "-1", "*", "["}[random.IntN(8)]
+					lines[at] = strings.Join(words, " ")
+				}
+			}
+			read(t, text(strings.Join(lines, "\n"))).wantNoSecret()
 		}
 	}
 }
