@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/rocevet/rocevet/internal/bundle"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/input"
 	"github.com/rocevet/rocevet/internal/topology"
@@ -20,6 +21,9 @@ type Options struct {
 	// Hypervisor names the snapshot of the machine that gave the hosts their
 	// virtual functions. It supplies their QoS, and is not judged itself.
 	Hypervisor string
+	// Used, if set, is told the first line of each command's output that a
+	// reader takes, or line 0 for a file that is not taken as text.
+	Used func(file string, line int)
 }
 
 // Read returns the fabric that the inputs describe. An input is a file, a
@@ -28,11 +32,14 @@ type Options struct {
 // archive is then only noted.
 func Read(inputs []string, options Options) (*fabric.Fabric, error) {
 	c := newCollection()
+	if options.Used != nil {
+		c.used = options.Used
+	}
 	if err := c.setHypervisor(options.Hypervisor); err != nil {
 		return nil, err
 	}
 	for _, name := range inputs {
-		if err := input.Walk(name, options.Stdin, c.readFile); err != nil {
+		if err := input.Walk(name, options.Stdin, bundle.Unwrap(c.readFile, len(inputs) == 1)); err != nil {
 			return nil, err
 		}
 	}
@@ -60,11 +67,12 @@ type collection struct {
 	readers []input.Reader
 	cabling *topology.Cabling
 	notes   []fabric.Note
+	used    func(file string, line int)
 }
 
 func newCollection() *collection {
 	cabling := &topology.Cabling{}
-	return &collection{readers: append(newReaders(), cabling), cabling: cabling}
+	return &collection{readers: append(newReaders(), cabling), cabling: cabling, used: func(string, int) {}}
 }
 
 func (c *collection) readFile(file input.File) error {
@@ -88,8 +96,11 @@ func (c *collection) offer(file input.File) (bool, error) {
 	}
 	for _, reader := range c.readers {
 		if files, ok := reader.(fileReader); ok {
-			if used, err := files.ReadFile(file); used || err != nil {
-				return used, err
+			if used, err := files.ReadFile(file); err != nil {
+				return false, err
+			} else if used {
+				c.used(file.Path, 0)
+				return true, nil
 			}
 		}
 	}
@@ -122,6 +133,7 @@ func (c *collection) offerBlocks(blocks []input.Block) (bool, error) {
 			}
 			if used || err != nil {
 				anyUsed = true
+				c.used(block.File, block.Line)
 				break
 			}
 		}

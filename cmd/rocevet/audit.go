@@ -26,7 +26,7 @@ An input is a file, a folder, a .tar.gz or .tar.xz, or - for standard input. Its
   rocevet audit --profile sonic hosts/ switches/
   rocevet audit --path node1 node7 hosts/ switches/`,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
-			profile, err := report.profile.load()
+			profile, err := report.profile.loadFor(cmd, inputs)
 			if err != nil {
 				return err
 			}

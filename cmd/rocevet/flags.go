@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
+	"github.com/rocevet/rocevet/internal/bundle"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/reports"
@@ -28,6 +29,22 @@ func (f *profileFlag) addTo(cmd *cobra.Command) {
 
 func (f *profileFlag) load() (*profiles.Profile, error) {
 	profile, err := profiles.Load(f.name)
+	if err != nil {
+		return nil, err
+	}
+	return profile, rules.CheckProfile(profile)
+}
+
+// loadFor is load, except that a support bundle brings its own profile unless one is chosen.
+func (f *profileFlag) loadFor(cmd *cobra.Command, inputs []string) (*profiles.Profile, error) {
+	if len(inputs) != 1 || cmd.Flags().Changed("profile") {
+		return f.load()
+	}
+	place, data := bundle.Profile(inputs[0])
+	if data == nil {
+		return f.load()
+	}
+	profile, err := profiles.Parse(place, data)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, inputs []string) error {
 	if f.dir != "" && f.whatIf != (whatIfFlag{}) {
 		return errors.New("--dir does not go with --what-if, which writes no commands")
 	}
-	profile, err := f.profile.load()
+	profile, err := f.profile.loadFor(cmd, inputs)
 	if err != nil {
 		return err
 	}
