@@ -1,4 +1,4 @@
-// Package switchfile holds what the SONiC and Cumulus readers share: ruled
+// Package switchfile holds what the switch readers share: ruled
 // tables, the state that `show` commands report, and telling which switch a
 // file belongs to.
 package switchfile

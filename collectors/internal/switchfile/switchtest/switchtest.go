@@ -1,4 +1,4 @@
-// Package switchtest holds what the tests of the SONiC and Cumulus readers share.
+// Package switchtest holds what the tests of the switch readers share.
 package switchtest
 
 import (
