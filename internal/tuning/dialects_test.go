@@ -201,6 +201,21 @@ func TestJunosPlans(t *testing.T) {
 	})
 }
 
+func TestJunosPausesANewDSCP(t *testing.T) {
+	const config = `set system host-name leaf1
+set interfaces et-0/0/0 mtu 9216
+set class-of-service forwarding-classes class LOSSLESS queue-num 4 no-loss pfc-priority 3
+set class-of-service classifiers dscp marks forwarding-class LOSSLESS loss-priority low code-points 011010
+set class-of-service congestion-notification-profile cnp input dscp code-point 011010 pfc
+set class-of-service interfaces et-* congestion-notification-profile cnp
+set class-of-service interfaces et-* unit * classifiers dscp marks
+`
+	plan := Tune(read(t, config), profileOf(t, "roce: {dscp: 40}"), Options{})
+	if !strings.Contains(fileOf(plan, ApplyFile), "cnp input dscp code-point 101000 pfc\n") {
+		t.Error(planText(plan))
+	}
+}
+
 func TestOS10Plans(t *testing.T) {
 	checkPlans(t, system{
 		breakages: append([]breakage{{"mode", "pfc/priorities"}}, commonBreakages...), priorities: []int{3, 4, 5}, merge: appendCommands,

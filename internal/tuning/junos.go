@@ -159,7 +159,11 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 		w.add(nil, nil, []string{"delete " + path})
 	}
 	written := c.pfc != nil && (!adds || roce.Known())
-	if adds && roce.Known() && !w.waitsForMap(name) {
+	// A profile that pauses by DSCP must list the one that becomes lossless.
+	joins := strings.Contains(last, " input dscp ") && slices.ContainsFunc(c.maps, func(m mapChange) bool {
+		return m.lossless && !m.pcp && roce.Value() != m.old.Value() && !qos.Class(m.old.Value()).Buffer.Lossless.Value()
+	})
+	if (adds || joins) && roce.Known() && !w.waitsForMap(name) {
 		// A profile takes DSCPs or priorities, and not both.
 		point := mapChange{code: uint8(w.profile.RoCE.DSCP)}
 		if fabric.Trust(w.profile.Trust) == fabric.TrustPCP || strings.Contains(last, " input ieee-802.1 ") {

@@ -113,7 +113,7 @@ var mendedBy = map[string][]Setting{
 	"qos/trust": {SettingTrust}, "qos/dscp-map": {SettingRoCEMap}, "qos/cnp-map": {SettingCNPMap}, "qos/dcbx": {SettingPFCMode},
 	"pfc/priorities": {SettingPFC, SettingPFCMode}, "pfc/global-pause": {SettingGlobalPause}, "pfc/watchdog": {SettingWatchdog},
 	"pfc/headroom": {SettingHeadroom, SettingCable, SettingBuffer}, "pfc/xon": {SettingResume},
-	"ecn/enabled": {SettingECN}, "ecn/before-pause": {SettingECN},
+	"ecn/enabled": {SettingECN, SettingRoCEMap}, "ecn/before-pause": {SettingECN},
 }
 
 // linkRules are mended by bringing each end to the profile.
