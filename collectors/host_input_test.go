@@ -114,7 +114,7 @@ func TestLeavingCommandsOutNeverTurnsAFindingRound(t *testing.T) {
 		whole := hostStatuses(judgeHosts(t, readHostText(t, text)))
 		commands := strings.Split(text, "\n$ ")
 		for range 200 {
-			kept := append(commands[:1:1], slices.DeleteFunc(slices.Clone(commands[1:]), func(string) bool { return random.IntN(4) == 0 })...)
+			kept := slices.Concat(commands[:1], slices.DeleteFunc(slices.Clone(commands[1:]), func(string) bool { return random.IntN(4) == 0 }))
 			part := strings.Join(kept, "\n$ ")
 			for subject, status := range hostStatuses(judgeHosts(t, readHostText(t, part))) {
 				if was := whole[subject]; was == rules.Pass && status == rules.Fail || was == rules.Fail && status == rules.Pass {
