@@ -47,7 +47,12 @@ func (d *device) sample(ctx context.Context, r *round) snapshot.Device {
 	}
 	d.history = slide(append(d.history, reading{r.at, samples}), r.options.Window)
 	whole := snapshot.Device{Name: d.name, Settings: read.current, QueuePairs: read.queuePairs}
-	for _, past := range d.history[:len(d.history)-1] {
+	for i, past := range d.history[:len(d.history)-1] {
+		// The first reading and the last two give the growth over the window and over
+		// the interval. The others are kept only to become the first.
+		if i > 0 && i < len(d.history)-2 {
+			continue
+		}
 		for _, sample := range past.samples {
 			// A listing that fails now must not be judged on the readings from before.
 			if sample.Error == "" && slices.ContainsFunc(samples, func(now snapshot.Sample) bool {
@@ -68,7 +73,7 @@ func (d *device) unread(err error) snapshot.Device {
 	return snapshot.Device{Name: d.name, Settings: d.last.slow, Error: err.Error()}
 }
 
-// maxReadings bounds the memory and the cost of judging a window, however short the interval.
+// maxReadings bounds the memory of a window, however short the interval.
 const maxReadings = 8
 
 // slide drops the readings that the window no longer needs, and thins out the

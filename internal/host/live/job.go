@@ -49,7 +49,12 @@ type outcome[T any] struct {
 // returns ErrHung at once. What a read returns late is dropped as stale.
 func (j *job[T]) run(ctx context.Context, options *Options, read func() (T, error)) (T, error) {
 	result := outcome[T]{err: ErrHung}
-	if j.pending == nil || len(j.pending) > 0 {
+	select {
+	case <-j.pending:
+		j.pending = nil
+	default:
+	}
+	if j.pending == nil {
 		done := make(chan outcome[T], 1)
 		j.pending, j.started = done, time.Now()
 		go func() {

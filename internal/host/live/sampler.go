@@ -61,8 +61,8 @@ func NewSampler(options Options) (*Sampler, error) {
 // SetExclude replaces Options.Exclude from the next sample on.
 func (s *Sampler) SetExclude(exclude func(hostname, device string) bool) { s.options.Exclude = exclude }
 
-// Sample reads the host, and returns it with the counter readings of the last
-// Options.Window. Snapshots share their parts, so nobody may change one.
+// Sample reads the host, and returns it with three counter readings: one from
+// Options.Window ago and the last two. Snapshots share their parts, so nobody may change one.
 //
 // Devices are read side by side. One that hangs is waited for once, and until
 // it answers it has an Error and no state, which no profile judges ready.

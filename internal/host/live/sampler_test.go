@@ -191,7 +191,7 @@ func TestTheWindowSlidesInBoundedMemory(t *testing.T) {
 		if second <= 60 && growth.Count != 500 || second > 80 && (growth.Count != 0 || growth.Span < time.Minute || growth.Span > 80*time.Second) {
 			t.Fatalf("after %d s: %+v", second, growth)
 		}
-		if n := len(r.taken.Devices[0].Samples); n > 3*8 {
+		if n := len(r.taken.Devices[0].Samples); n > 3*3 {
 			t.Fatalf("%d samples are kept", n)
 		}
 	}
