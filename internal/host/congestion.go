@@ -66,7 +66,11 @@ func (c *congestion) readSwitch(f *file, base int) {
 // congestionModel joins the settings found in several places; the first to know one wins.
 func (h *host) congestionModel(owner string, places ...congestion) fabric.Congestion {
 	model := fabric.Congestion{Gap: *noCongestion}
-	facts := map[string]fabric.Fact[int64]{}
+	settings := 0
+	for _, place := range places {
+		settings += len(place)
+	}
+	facts := make(map[string]fabric.Fact[int64], settings)
 	for _, place := range places {
 		for _, name := range slices.Sorted(maps.Keys(place)) {
 			fact := place[name].fact(h, subject{name, owner}, noCongestion)

@@ -66,8 +66,10 @@ func (c *counterReader) read(r *round, plan counterPlan) (samples []snapshot.Sam
 
 func (c *counterReader) readFolder(r *round, folder counterFolder) (snapshot.Sample, error) {
 	sample := snapshot.Sample{At: r.options.Now(), Folder: folder.path, Values: make(map[string]uint64, len(folder.names))}
+	read, done := c.tree.readerOf(folder.path, r.at)
+	defer done()
 	for _, name := range folder.names {
-		text, err := c.tree.read(folder.path+"/"+name, r.at)
+		text, err := read(name)
 		if err != nil {
 			text = err.Error()
 		} else if count, err := strconv.ParseUint(text, 10, 64); err == nil {

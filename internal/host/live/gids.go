@@ -32,16 +32,17 @@ func (g *gidTable) read(record *recorder, whole bool) (netdevs []string) {
 		}
 	}
 	record.keep(g.folder+"/gids", strconv.Itoa(len(g.slots)), nil)
+	read, done := record.tree.readerOf(g.folder+"/gids", record.at)
+	defer done()
 	for i, slot := range g.slots {
 		if !whole && i >= g.end+slotsPastEnd {
 			break
 		}
-		path := g.folder + "/gids/" + slot
-		text, err := record.tree.read(path, record.at)
+		text, err := read(slot)
 		if host.IsEmptyGID(text) {
 			continue
 		}
-		if record.keep(path, text, err); err != nil {
+		if record.keep(g.folder+"/gids/"+slot, text, err); err != nil {
 			continue
 		}
 		g.end = max(g.end, i+1)

@@ -37,3 +37,13 @@ func readFile(path string, buffer []byte) (int, error) {
 	}
 	return n, cause(err)
 }
+
+type openFolder string
+
+func open(path string) openFolder { return openFolder(path) }
+
+func (openFolder) close() {}
+
+func (f openFolder) read(name string, buffer []byte) (int, error) {
+	return readFile(string(f)+"/"+name, buffer)
+}

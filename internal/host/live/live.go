@@ -30,7 +30,7 @@ type Options struct {
 	// Sampler, and 30 s for Take.
 	Timeout time.Duration
 	// Refresh is the age at which a Sampler reads slow facts again though no
-	// link, address or port state has changed. The default is 30 s.
+	// link, address or port state has changed. The default is a minute.
 	Refresh time.Duration
 
 	// Kernel and Now stand for the running kernel and the clock in tests.

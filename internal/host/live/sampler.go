@@ -44,7 +44,7 @@ func NewSampler(options Options) (*Sampler, error) {
 	if _, err := os.ReadDir(options.Sysfs); err != nil {
 		return nil, fmt.Errorf("read sysfs at %s: %w", options.Sysfs, cause(err))
 	}
-	options.Timeout, options.Refresh = cmp.Or(options.Timeout, 5*time.Second), cmp.Or(options.Refresh, 30*time.Second)
+	options.Timeout, options.Refresh = cmp.Or(options.Timeout, 5*time.Second), cmp.Or(options.Refresh, time.Minute)
 	if options.Kernel == nil {
 		options.Kernel = kernel{}
 	}

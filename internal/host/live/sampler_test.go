@@ -170,12 +170,12 @@ func TestSlowFactsFollowTheirClockOrAnEvent(t *testing.T) {
 	tos := func(seconds int) fabric.ToS { return r.sample(seconds).port("ens1np0").RDMA.ToS().Value() }
 	gids := func(seconds int) int { return len(r.sample(seconds).port("ens1np0").RDMA.GIDs.Value()) }
 	r.Write("kernel/config/rdma_cm/mlx5_0/ports/1/default_roce_tos", "0")
-	equal(t, "ToS before the refresh", tos(29), 106)
+	equal(t, "ToS before the refresh", tos(59), 106)
 	equal(t, "ToS after it", tos(1), 0)
 
 	const gid = "fd00:0000:0000:0000:0000:0000:0000:0001"
 	r.Devices[0].SetGID(200, gid, "RoCE v2", "ens1np0")
-	equal(t, "GIDs at a refresh", gids(30), 4)
+	equal(t, "GIDs at a refresh", gids(60), 4)
 	r.Edit("ens1np0", func(n *hosttest.NIC) { n.Addresses = append(n.Addresses, "fd00::1/64") })
 	equal(t, "GIDs after a new address", gids(1), 5)
 	r.Devices[0].SetGID(250, gid, "RoCE v2", "ens1np0")
@@ -288,7 +288,7 @@ func TestReadingTheToSLeavesNoFolderBehind(t *testing.T) {
 	left, _ := os.ReadDir(filepath.Join(r.Sysfs, "kernel/config/rdma_cm"))
 	equal(t, "folders", len(left), 1)
 	r.Remove("kernel/config")
-	if gap := r.sample(30).port("ens1np0").RDMA.ToS().Gap(); !strings.Contains(gap.Detail, "configfs is not mounted") {
+	if gap := r.sample(60).port("ens1np0").RDMA.ToS().Gap(); !strings.Contains(gap.Detail, "configfs is not mounted") {
 		t.Errorf("gap: %+v", gap)
 	}
 }

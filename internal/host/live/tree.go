@@ -37,10 +37,22 @@ func (t *tree) locate(path string) string { return t.root + path[len(sysfs):] }
 
 // read returns a file's text without the space around it.
 func (t *tree) read(path string, now time.Time) (string, error) {
+	return t.unlessFailing(path, now, func() (int, error) { return readFile(t.locate(path), t.buffer[:]) })
+}
+
+// readerOf returns read for the files of one folder, which is open until done is called.
+func (t *tree) readerOf(path string, now time.Time) (read func(name string) (string, error), done func()) {
+	folder := open(t.locate(path))
+	return func(name string) (string, error) {
+		return t.unlessFailing(path+"/"+name, now, func() (int, error) { return folder.read(name, t.buffer[:]) })
+	}, folder.close
+}
+
+func (t *tree) unlessFailing(path string, now time.Time, fill func() (int, error)) (string, error) {
 	if err := t.backoff.holds(path, now); err != nil {
 		return "", err
 	}
-	n, err := readFile(t.locate(path), t.buffer[:])
+	n, err := fill()
 	t.backoff.record(path, err, now)
 	if err != nil {
 		return "", err
@@ -159,12 +171,15 @@ func (r *recorder) filesIn(folder string, skip ...string) {
 	names, err := r.tree.list(folder)
 	if err != nil {
 		r.keep(folder, "", err)
+		return
 	}
+	read, done := r.tree.readerOf(folder, r.at)
+	defer done()
 	for _, name := range names {
 		if slices.Contains(skip, name) {
 			continue
 		}
-		text, err := r.tree.read(folder+"/"+name, r.at)
+		text, err := read(name)
 		if r.keep(folder+"/"+name, text, err); errors.Is(err, fs.ErrPermission) {
 			return
 		}
