@@ -22,8 +22,11 @@ const maxPortSeries = 150
 // onHost returns an exporter on two made-up adapters, whose clock moves an interval with each sample.
 func onHost(t *testing.T, timeout time.Duration) (*rig, *hosttest.Host, func(lines ...string)) {
 	h, now := hosttest.New(t, 2), time.Now()
-	var samples atomic.Int64
-	options := live.Options{Sysfs: h.Sysfs, Kernel: h, Timeout: timeout, Now: func() time.Time { return now.Add(time.Duration(samples.Load()) * interval) }}
+	var samples, ticks atomic.Int64
+	options := live.Options{Sysfs: h.Sysfs, Kernel: h, Timeout: timeout, Now: func() time.Time {
+		// Two equal readings of one instant would count as one.
+		return now.Add(time.Duration(samples.Load())*interval + time.Duration(ticks.Add(1)))
+	}}
 	source := must(Host(HostOptions{Live: options, Interval: interval, WarmUp: time.Millisecond}))
 	r := newRig(t, func(o *Options) { o.Source = source })
 	return r, h, func(lines ...string) {
