@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab]
+  build-tags: [lab, man]
   allow-parallel-runners: true
 linters:
   default: standard
