@@ -1,0 +1,792 @@
+# Alerts on the metrics of `rocevet exporter` and `rocevet agent`; see docs/watch.md.
+# Written by `make generate` from internal/repository/alerts.yml.tmpl and the rules' declarations.
+# Thresholds are in the profile, so an alert and an audit cannot disagree.
+groups:
+  - name: rocevet-exporter
+    rules:
+      - alert: RoCENotReady
+        expr: |-
+          roce_verdict{verdict="not-ready"} == 1
+          unless on (job, instance) ALERTS{alertname=~"RoCE.+", alertstate="firing", rule!="", severity="critical"}
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is not ready for RoCE, and no other alert says why."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#rocenotready
+      - alert: RoCEVerdictIncomplete
+        expr: roce_verdict{verdict="incomplete"} == 1 unless ignoring (verdict) roce_stale == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot be judged: something that the profile requires was not seen."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#roceverdictincomplete
+      - alert: RoCEDataStale
+        expr: |-
+          roce_stale == 1
+          or (time() - roce_sample_timestamp_seconds > 15 * 60 unless roce_stale)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has stopped sampling."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#rocedatastale
+      - alert: RoCECollectorFailing
+        expr: roce_collector_success == 0 unless ignoring (collector, device) roce_stale == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read {{ $labels.collector }}{{ with $labels.device }} of {{ . }}{{ end }}."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#rocecollectorfailing
+      - alert: RoCEExporterDown
+        expr: up == 0 and on (job, instance) last_over_time(roce_ready[1d])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gave a RoCE verdict within the last day, and no longer answers."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#roceexporterdown
+      - alert: RoCEProfileReloadFailed
+        expr: roce_profile_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not reload its profile, and judges by the old one."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#roceprofilereloadfailed
+      - alert: RoCEProfileDrift
+        expr: count by (job, name) (count by (job, name, digest) (roce_profile_info)) > 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Hosts are judged by {{ $value }} different versions of the profile {{ $labels.name }}."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/watch.md#roceprofiledrift
+
+  # One alert for each rule. It is critical if the rule fails, and a warning if it warns.
+  - name: rocevet-rules
+    rules:
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="device/present", status="fail"}
+          or roce_rule_status{rule="device/present", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="device/present", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: device/present
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: There is no RDMA device, or there are fewer ports than scope.min_ready."
+          description: "No program can open an RDMA connection through a device that is not there. First check: See whether the adapter's RDMA driver is loaded (`lsmod`), and what `dmesg` says about it. Fix: Load the adapter's RDMA driver, and enable RoCE in its firmware."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#devicepresent
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="device/roce-v2", status="fail"}
+          or roce_rule_status{rule="device/roce-v2", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="device/roce-v2", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: device/roce-v2
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The host has only InfiniBand, iWARP or RoCEv1."
+          description: "RoCEv2 peers cannot talk to it. First check: Read the link layer in `ibstat`, and the GID types in `show_gids`. Fix: Switch the port to Ethernet and RoCEv2, or use an adapter that has it."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#deviceroce-v2
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="device/verbs", status="fail"}
+          or roce_rule_status{rule="device/verbs", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="device/verbs", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: device/verbs
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The device has no node under /dev/infiniband (a warning)."
+          description: "Programs such as SPDK and MPI cannot open the device, although the kernel's own users can. First check: See whether ib_uverbs is loaded, and whether a container was given the device. Fix: modprobe -a ib_uverbs rdma_ucm"
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#deviceverbs
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="device/guid", status="fail"}
+          or roce_rule_status{rule="device/guid", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="device/guid", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: device/guid
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The node GUID is zero (a warning)."
+          description: "Programs that use rdma_cm may fail, although plain verbs tests pass. First check: See whether this is a virtual function that was bound before it had a MAC address. Fix: Give the function a MAC address (`ip link set PF vf N mac ADDRESS`), then unbind and bind its driver."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#deviceguid
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="link/state", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="link/state", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: link/state
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The port is down."
+          description: "Nothing is sent or received through the port. First check: See whether the port is shut down at either end, then check the cable, the speed and FEC. Fix: Bring the port up at both ends."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#linkstate
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="link/errors", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="link/errors", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: link/errors
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: FCS, symbol or ICRC errors are growing."
+          description: "Each damaged frame is a lost packet that PFC cannot prevent. First check: Read the optics' power (`ethtool -m`) and FEC mode at both ends. ICRC errors alone point to a device that alters packets. Fix: Clean or replace the cable or optics, and set the same FEC mode at both ends."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#linkerrors
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="link/pcie", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="link/pcie", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: link/pcie
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The adapter's PCIe link is slower than its Ethernet link (a warning)."
+          description: "The NIC cannot empty its buffer at line rate, so it pauses the switch under load. First check: Compare LnkSta with LnkCap in `lspci -vv`. Fix: Reseat the adapter, or move it to a slot with enough lanes and speed."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#linkpcie
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="net/mtu", status="fail"}
+          or roce_rule_status{rule="net/mtu", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="net/mtu", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: net/mtu
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The port cannot carry the profile's RoCE MTU."
+          description: "Connections fall back to smaller packets, or, where the application fixes the size, large packets are dropped until retries run out. First check: Read the MTU of the port and of any bond or VLAN above it; on a switch, also that of the no-drop class. Fix: Raise the MTU to the RoCE MTU plus 96 bytes or more, on the switches first; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#netmtu
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="roce/gid", status="fail"}
+          or roce_rule_status{rule="roce/gid", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="roce/gid", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: roce/gid
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: There is no routable RoCEv2 GID."
+          description: "A link-local or RoCEv1 GID cannot cross a router, so connections time out. First check: See whether the port, or a bond or VLAN above it, is up and has an IP address. Fix: Give the port an IPv4 or a global IPv6 address, and bring it up."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#rocegid
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="roce/tos", status="fail"}
+          or roce_rule_status{rule="roce/tos", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="roce/tos", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: roce/tos
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The default ToS misses the profile's DSCP (a warning)."
+          description: "A connection that sets no ToS of its own travels outside the RoCE class, without PFC or ECN. First check: See whether the application sets its own ToS (NCCL_IB_TC, UCX_IB_TRAFFIC_CLASS, `nvme connect --tos`). DRBD does not. Fix: Set default_roce_tos to the DSCP times 4, plus 2. It does not survive a reboot."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#rocetos
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="roce/default-mode", status="fail"}
+          or roce_rule_status{rule="roce/default-mode", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="roce/default-mode", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: roce/default-mode
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: RDMA-CM connections default to RoCEv1 (a warning)."
+          description: "RoCEv1 has no IP header, so it carries no DSCP or ECN and cannot cross a router. First check: Read default_roce_mode under /sys/kernel/config/rdma_cm. Fix: Write `RoCE v2` to default_roce_mode."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#rocedefault-mode
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="bond/symmetry", status="fail"}
+          or roce_rule_status{rule="bond/symmetry", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="bond/symmetry", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: bond/symmetry
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The members of a bond differ in MTU, trust, RoCE priority or PFC; or in speed (a warning)."
+          description: "Each queue pair uses one member, so some connections work and others lose packets. First check: See whether QoS was set on the bond or on one member only: each member needs it. Fix: Give every member the same settings."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#bondsymmetry
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="bond/offload", status="fail"}
+          or roce_rule_status{rule="bond/offload", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="bond/offload", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: bond/offload
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The members of a bond kept an RDMA device each (a warning)."
+          description: "The bond is not offloaded, so RDMA neither fails over nor spreads across its members. First check: See whether the members are on different adapters. Fix: Bond two ports of one adapter, in a mode that its driver offloads."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#bondoffload
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/policy", status="fail"}
+          or roce_rule_status{rule="qos/policy", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/policy", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/policy
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A switch names a QoS object that it never defines; or defines one that nothing uses, or that misses its aim (a warning)."
+          description: "The settings that the object was meant to apply are not in force. First check: Compare the name where it is used with the name where it is defined. Fix: Correct the name, or define and attach the object."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qospolicy
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/trust", status="fail"}
+          or roce_rule_status{rule="qos/trust", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/trust", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/trust
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The port does not trust the marking that the profile uses."
+          description: "The marking is ignored, so RoCE runs in priority 0 without PFC or ECN, and nothing reports an error. First check: See whether the setting was lost in a reboot: NICs start by trusting PCP. Fix: Make the port trust the profile's marking; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qostrust
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/dscp-map", status="fail"}
+          or roce_rule_status{rule="qos/dscp-map", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/dscp-map", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/dscp-map
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: RoCE lands in the wrong priority."
+          description: "RoCE misses the PFC, ECN and buffer that were set up for its priority. First check: Check that the profile has your fabric's DSCP and priority; `rocevet profile infer` drafts one. Fix: Map the RoCE DSCP to the RoCE priority; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qosdscp-map
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/cnp-map", status="fail"}
+          or roce_rule_status{rule="qos/cnp-map", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/cnp-map", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/cnp-map
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: CNPs land in the wrong priority, or the NIC gives them another DSCP (a warning)."
+          description: "CNPs wait behind other traffic, so senders slow down late. First check: Compare the NIC's cnp_dscp with the profile: vendors use priority 6 or 7. Fix: Map the CNP DSCP to the CNP priority; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qoscnp-map
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/cnp-queue", status="fail"}
+          or roce_rule_status{rule="qos/cnp-queue", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/cnp-queue", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/cnp-queue
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The switch does not serve CNPs from a strict-priority queue (a warning)."
+          description: "CNPs are delayed by the congestion that they report. First check: Read the scheduler of the queue that the CNP DSCP maps to. Fix: Give the CNP queue strict priority."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qoscnp-queue
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/ets", status="fail"}
+          or roce_rule_status{rule="qos/ets", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/ets", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/ets
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The RoCE class is guaranteed too little of the link (a warning)."
+          description: "When other classes are busy RoCE gets only its share, and pauses its senders. First check: Read the ETS shares, and which traffic class the RoCE priority is in. Fix: Raise the share of the RoCE class (`dcb ets set`); the shares must total 100."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qosets
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="qos/dcbx", status="fail"}
+          or roce_rule_status{rule="qos/dcbx", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="qos/dcbx", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: qos/dcbx
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: PFC depends on DCBX negotiation or on the NIC's firmware agent (a warning)."
+          description: "What is set now can be replaced, or stay off, at the next link flap, and two LLDP agents on one port never agree. First check: Compare the configured with the operational PFC state, and count the port's LLDP neighbours. Fix: Force PFC on at both ends, and leave one LLDP agent on each host port."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#qosdcbx
+      - alert: RoCEHeadroomTooSmall
+        expr: |-
+          roce_rule_status{rule="pfc/headroom", status="fail"}
+          or roce_rule_status{rule="pfc/headroom", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="pfc/headroom", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: pfc/headroom
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Headroom is too small for the port's speed, cable and MTU."
+          description: "Packets that are already on their way when pause is sent are dropped from the lossless class. First check: Compare the cable length and speed that the buffer was sized for with the real ones; `rocevet headroom` shows each term. Fix: Size the lossless buffer for the real speed and cable; `rocevet tune` derives the values."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcheadroom
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="pfc/xon", status="fail"}
+          or roce_rule_status{rule="pfc/xon", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="pfc/xon", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: pfc/xon
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The resume threshold is not below the pause threshold."
+          description: "Pause is lifted as soon as it is sent, so the buffer overflows or the link flaps between the two states. First check: See whether the two thresholds were swapped, or copied from a switch with a larger buffer. Fix: Set the resume threshold at least one frame below the pause threshold."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcxon
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="pfc/priorities", status="fail"}
+          or roce_rule_status{rule="pfc/priorities", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="pfc/priorities", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: pfc/priorities
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: PFC is off on the RoCE priority; or it is on for others (a warning)."
+          description: "Without PFC a full buffer drops RoCE packets. On other priorities it lets their traffic block the link's peers. First check: See whether a reboot, a firmware update or `ethtool -A` cleared it. Fix: Turn PFC on for the RoCE priority and no other, at both ends; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcpriorities
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="pfc/global-pause", status="fail"}
+          or roce_rule_status{rule="pfc/global-pause", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="pfc/global-pause", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: pfc/global-pause
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: 802.3x pause is on."
+          description: "802.3x pause stops every priority at once, and on most NICs it replaces PFC. First check: See whether the network configuration turns it on at boot. Fix: Turn link-level flow control off in both directions."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcglobal-pause
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="pfc/watchdog", status="fail"}
+          or roce_rule_status{rule="pfc/watchdog", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="pfc/watchdog", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: pfc/watchdog
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: There is no PFC watchdog or storm guard (a warning)."
+          description: "One stalled NIC can then pause the whole fabric for as long as it hangs. First check: Check that the watchdog covers the RoCE priority on this port. Fix: Turn the PFC watchdog on for the lossless priorities."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcwatchdog
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="ecn/before-pause", status="fail"}
+          or roce_rule_status{rule="ecn/before-pause", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="ecn/before-pause", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: ecn/before-pause
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The order is not mark, then pause, then drop."
+          description: "Senders hear nothing until PFC stops the whole priority, so congestion spreads to flows that did not cause it. First check: Compare Kmin with the depth at which the ingress pauses. In SONiC that is not `xoff`, which is the headroom. Fix: Lower the ECN thresholds or raise the pause threshold; `rocevet tune` derives the values."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#ecnbefore-pause
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="ecn/enabled", status="fail"}
+          or roce_rule_status{rule="ecn/enabled", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="ecn/enabled", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: ecn/enabled
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The switch's RoCE queue does not mark, or the NIC does not answer marks and CNPs."
+          description: "Senders never slow down, so congestion ends in pause or in drops. First check: On a switch, follow the RoCE queue to its WRED profile: some platform templates have none. Fix: Attach a WRED profile with ECN marking to the RoCE queue; `rocevet tune` derives its thresholds."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#ecnenabled
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="buffer/starvation", status="fail"}
+          or roce_rule_status{rule="buffer/starvation", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="buffer/starvation", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: buffer/starvation
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Lossless classes can take the lossy classes' buffer."
+          description: "While RoCE is congested, TCP and control traffic find no buffer and are dropped. First check: See whether lossy classes share the lossless pool, and read the lossless classes' alpha. Fix: Lower the lossless classes' alpha or static threshold, or give lossy classes a pool of their own."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#bufferstarvation
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/deadlock", status="fail"}
+          or roce_rule_status{rule="fabric/deadlock", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/deadlock", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/deadlock
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Lossless buffers can wait for each other in a ring (a warning), or counters show that they do."
+          description: "Once every buffer of the ring is full none can drain, and the class stops until a watchdog drops its packets. First check: Check whether the real routes take the turns of the ring: shortest paths with ECMP were assumed. Fix: Route up and then down only, keep flooding out of the lossless class, and keep the PFC watchdog on."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricdeadlock
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/mtu", status="fail"}
+          or roce_rule_status{rule="fabric/mtu", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/mtu", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/mtu
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: One end of a link sends RoCE packets that the other is too small for."
+          description: "Small messages and ping work, while full-sized packets are dropped without a word. First check: Read the MTU at both ends; on NX-OS also that of the no-drop class. Fix: Raise the smaller MTU; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricmtu
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/pfc", status="fail"}
+          or roce_rule_status{rule="fabric/pfc", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/pfc", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/pfc
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: One end of a link has PFC on the RoCE priority, and the other has not."
+          description: "Pause frames are ignored or never sent, so the class that looks lossless drops. First check: Compare the PFC priorities at both ends, as operating and not only as configured. Fix: Turn PFC on for the same priority at both ends; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricpfc
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/dscp", status="fail"}
+          or roce_rule_status{rule="fabric/dscp", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/dscp", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/dscp
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The two ends of a link put RoCE in different priorities."
+          description: "A pause frame then stops the wrong traffic, while RoCE keeps coming and is dropped. First check: Compare the trust mode and the priority of the RoCE DSCP at both ends. Fix: Use one trust mode and one map at both ends; `rocevet tune` writes the commands."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricdscp
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/outlier", status="fail"}
+          or roce_rule_status{rule="fabric/outlier", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/outlier", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/outlier
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A device differs from most others of its role in firmware, GID index, DCQCN settings, thresholds or alpha (a warning)."
+          description: "A device that is valid but different behaves differently under load, and defaults change between models and releases. First check: Ask whether the difference is meant. For a GID index, see whether NCCL_IB_GID_INDEX or the like pins one. Fix: Give the device the value that its peers have. Select GIDs by address, never by index."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricoutlier
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="fabric/storm-origin", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="fabric/storm-origin", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: fabric/storm-origin
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: This port is where a pause storm starts."
+          description: "Pause travels against the data, so one receiver that cannot keep up stalls senders all over the fabric. First check: See whether data still flows at the origin: if none does its NIC has hung, and otherwise it is a slow receiver. Fix: Repair the origin, or shut its port to free the others. The victims need no change."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricstorm-origin
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="path/reach", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="path/reach", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: path/reach
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: On some probed path, packets of the RoCE or the CNP class get no answer."
+          description: "A connection that hashes onto the path stalls until its retries run out. First check: If every flow is silent, check the responder, its key and the firewalls. Otherwise look at the link after the last good hop. Fix: Repair the link, route or access list after the last good hop, or take that link out of the ECMP group."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathreach
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="path/mtu", status="fail"}
+          or roce_rule_status{rule="path/mtu", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="path/mtu", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: path/mtu
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Some probed path is too small for a full RoCE packet."
+          description: "Connections that hash onto the path are set up, and then stall on their first large message. RoCE does not discover the path MTU. First check: Read the MTU at both ends of the link after the last good hop. Fix: Raise the MTU at both ends of the link after the last good hop."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathmtu
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="path/dscp", status="fail"}
+          or roce_rule_status{rule="path/dscp", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="path/dscp", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: path/dscp
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Some probed path rewrites the DSCP of RoCE data or of CNPs."
+          description: "From that hop on the packets travel in another class, without its PFC, ECN or priority. First check: Read the trust mode and the rewrite rules on the last good hop's egress and the first bad hop's ingress. Fix: Trust DSCP on that link, and remove the rule that rewrites it."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathdscp
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="path/ecn", status="fail"}
+          or roce_rule_status{rule="path/ecn", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="path/ecn", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: path/ecn
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Some probed path clears the ECN bits, or drops packets that carry a congestion mark."
+          description: "Senders on the path never learn of congestion, so queues grow until they pause or drop. First check: Look for a tunnel, or a rule that sets the whole ToS byte, between the last good hop and the first bad one. Fix: Make that hop keep the ECN bits: rewrite only the DSCP, and copy ECN into and out of tunnels."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathecn
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="path/loss", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="path/loss", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: path/loss
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Some probed path loses packets."
+          description: "Each loss makes a connection send its whole window again. First check: Read the FCS errors and the discards of the RoCE class at both ends of the link after the last good hop. Fix: Replace the cable or optics that show errors, or remove the congestion or policer that drops the class."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathloss
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="path/verbs", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="path/verbs", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: path/verbs
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An RDMA transfer between the two hosts fails."
+          description: "Applications fail between these hosts in the same way. First check: Fix the other path rules first. If they pass, look for a filter on UDP port 4791, and audit both hosts. Fix: Let UDP port 4791 and the test program's TCP port pass between the hosts, and run `rocevet audit` on both."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathverbs
+      - alert: RoCELinkFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="path/shared-cause", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="path/shared-cause", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: path/shared-cause
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Several failing paths have one host or hop in common (a warning)."
+          description: "One repair may clear all of these failures. First check: Look at the host or hop that the finding names before the others. Fix: Start with this host or hop, then probe again."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pathshared-cause
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/handshake", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/handshake", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/handshake
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A request to connect went unanswered, or was rejected (a warning)."
+          description: "The application gets no connection. First check: See whether the request reaches the server, and whether `rdma resource show cm_id` there lists a listener on the port. Fix: Start the server on that address and port, and let UDP port 4791 pass both ways."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#traffichandshake
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/protocol", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/protocol", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/protocol
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An endpoint breaks the transport's rules: it reuses a PSN, or answers one that was never sent."
+          description: "The two ends no longer agree on the sequence, so the connection stalls although the fabric lost nothing. First check: Find which stack sends the packet that the finding cites. Fix: Update or repair that endpoint's RDMA stack or firmware. The network needs no change."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficprotocol
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/stall", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/stall", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/stall
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A request waited so long for its answer that it was sent again needlessly, or had none for a second (a warning)."
+          description: "The connection carries nothing while it waits. First check: Look for pause on the path, and at the load of the answering host. Fix: Remove what delays the answer, or raise the queue pair's ACK timeout."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficstall
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/reordering", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/reordering", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/reordering
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Packets of one connection arrive out of order (a warning). This is not loss."
+          description: "Most NICs treat a packet that comes early like a loss, and have everything after it sent again. First check: If no NAK follows, the NICs accept it, or only the capture is out of order. Otherwise look for per-packet load balancing. Fix: Keep each connection on one path, or turn on out-of-order support in both NICs."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficreordering
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/mtu-blackhole", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/mtu-blackhole", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/mtu-blackhole
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Large packets vanish while small ones arrive."
+          description: "Connections open and small messages work, but every large transfer is retried until it fails. First check: Compare the MTU of both hosts and of every switch port between them; `rocevet probe` finds the hop. Fix: Raise the smallest MTU on the path to the RoCE MTU plus 96 bytes or more."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficmtu-blackhole
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/discards", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/discards", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/discards
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The lossless class dropped packets."
+          description: "A buffer overran although PFC should prevent it, and each drop makes a sender repeat a window of packets. First check: Check that the peer honours pause on this priority, then pfc/headroom. Fix: Turn PFC on at both ends of the cable, and size the headroom for its speed and length."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficdiscards
+      - alert: RoCEPacketLoss
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/loss", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/loss", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/loss
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Packets were lost."
+          description: "By default RoCE repeats everything after a lost packet, so a little loss costs much throughput, and a timeout stalls the connection. First check: Find the drop: oversize counters point to an MTU, discards to a buffer overrun, FCS errors to a cable. Fix: Audit both hosts with the switches between them, and fix the hop whose MTU, discard or FCS counters grow."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficloss
+      - alert: RoCEQueuePairErrors
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/qp-errors", status="fail"}[10m])
+          or ignoring (status) roce_rule_status{rule="traffic/qp-errors", status="warn"}
+          and roce_rule_status{rule="traffic/qp-errors", status="warn"} offset 5m
+        labels:
+          rule: traffic/qp-errors
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Retries ran out, or queue pairs are in the error state."
+          description: "A queue pair in the error state carries nothing until the application connects again. First check: `rdma resource show qp` names the owner; then check that its peer is up and reachable with full-sized packets. Fix: Restore the path to the peer, then let the application reconnect."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficqp-errors
+      - alert: RoCEWatchdogFired
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/watchdog", status="fail"}[10m])
+          or ignoring (status) roce_rule_status{rule="traffic/watchdog", status="warn"}
+          and roce_rule_status{rule="traffic/watchdog", status="warn"} offset 5m
+        labels:
+          rule: traffic/watchdog
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The PFC watchdog or a NIC's storm guard fired."
+          description: "The NIC or switch stopped honouring pause to break a storm, so the class was not lossless for that time. First check: Find who sent the endless pause; fabric/storm-origin follows it across switches. Fix: Repair or restart the receiver that stalled. Keep the watchdog on."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficwatchdog
+      - alert: RoCEPauseStorm
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/pause-storm", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/pause-storm", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/pause-storm
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A priority is paused much of the time."
+          description: "Pause stops every flow in the class, and spreads to senders that have no part in the congestion. First check: See which side sends the pause: a sender of pause cannot drain its buffer. Fix: Relieve the receiver that sends pause (PCIe width, memory bandwidth, a stalled driver), or make ECN mark earlier."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficpause-storm
+      - alert: RoCEPauseWithoutECN
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/pause-without-ecn", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/pause-without-ecn", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/pause-without-ecn
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Pause grows while marks, and CNPs sent or received, do not."
+          description: "PFC is doing the congestion control, so innocent flows are blocked along with the guilty ones. First check: Check ecn/enabled and ecn/before-pause on the switch, then traffic/pollution. Fix: Lower the switch's ECN thresholds until it marks before it pauses, and move foreign traffic out of the class."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficpause-without-ecn
+      - alert: RoCECNPStorm
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/cnp-storm", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/cnp-storm", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/cnp-storm
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: CNPs run to tens of thousands a second."
+          description: "Senders are cut back faster than they can recover, and the CNPs load the NICs. First check: Look at Kmin on the switch, and at min_time_between_cnps on the receiving NIC. Fix: Raise the marking threshold (`rocevet tune` derives it), and turn CNP rate limiting on."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficcnp-storm
+      - alert: RoCERateCollapse
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/rate-collapse", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/rate-collapse", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/rate-collapse
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Senders are throttled far below a fair share."
+          description: "Under steady CNPs DCQCN's alpha stays near 1, so each CNP halves the rate and the link runs nearly empty. First check: Count the senders to the same receiver: a large incast makes a small share fair. Fix: Widen the marking range and lower Pmax; `rocevet simulate` predicts the effect."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficrate-collapse
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/wrong-priority", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/wrong-priority", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/wrong-priority
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: RDMA travels outside its priority."
+          description: "Outside its class RDMA has no PFC and no ECN, although every setting looks right. First check: Check the ToS that the application sets, on both hosts, and roce/tos. Fix: Give the application the profile's ToS, or map the DSCP that it uses to the RoCE priority."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficwrong-priority
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/pollution", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/pollution", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/pollution
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Other traffic travels inside the RoCE priority."
+          description: "Traffic that ignores CNPs fills the lossless buffer and causes pause for everyone. First check: Find the sender: capture what has the RoCE DSCP and is not UDP port 4791. Fix: Give the other traffic another DSCP, or map its DSCP out of the RoCE priority."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficpollution
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="traffic/rnr", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="traffic/rnr", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: traffic/rnr
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The receiver had no buffer posted. This is not loss in the fabric."
+          description: "The sender waits for the RNR timer and repeats the message, which adds latency. First check: Look at the receiving application's CPU use and the depth of its receive queue. Fix: Post more receive buffers in the application. The network needs no change."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficrnr
+      - alert: RoCETrafficFault
+        expr: |-
+          last_over_time(roce_rule_status{rule="capture/complete", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="capture/complete", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: capture/complete
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The capture is cut short or lacks packets (a warning). If it is corrupt or holds no RoCE, the result is unknown."
+          description: "A fault in what the capture lacks goes unseen. First check: Read how many packets the capturing program and the mirror port dropped. Fix: Capture headers only (-s 128), with a larger buffer (-B), on a mirror port that is not oversubscribed."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#capturecomplete

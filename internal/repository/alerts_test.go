@@ -1,0 +1,107 @@
+package repository
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"text/template"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rocevet/rocevet/rules"
+)
+
+const (
+	alertsFile = "deploy/prometheus/rocevet.rules.yml"
+	manualURL  = "https://github.com/rocevet/rocevet/blob/main/docs/"
+)
+
+// alertNames holds the rules that an operator triages by name. The others share their class's name.
+var alertNames = map[string]string{
+	"traffic/pause-without-ecn": "RoCEPauseWithoutECN",
+	"traffic/loss":              "RoCEPacketLoss",
+	"traffic/rate-collapse":     "RoCERateCollapse",
+	"traffic/cnp-storm":         "RoCECNPStorm",
+	"traffic/watchdog":          "RoCEWatchdogFired",
+	"traffic/pause-storm":       "RoCEPauseStorm",
+	"traffic/qp-errors":         "RoCEQueuePairErrors",
+	"pfc/headroom":              "RoCEHeadroomTooSmall",
+}
+
+var classAlertNames = map[rules.Class]string{
+	rules.ClassConfig: "RoCEConfigDrift", rules.ClassStorage: "RoCEConfigDrift",
+	rules.ClassLink: "RoCELinkFault", rules.ClassTraffic: "RoCETrafficFault",
+}
+
+// eventRules fire on something that has already done its harm, however short it was.
+var eventRules = []string{"traffic/watchdog", "traffic/qp-errors"}
+
+// anchor returns the fragment that GitHub gives a heading.
+func anchor(heading string) string {
+	return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+}
+
+func TestAlertsAreFresh(t *testing.T) {
+	for id := range alertNames {
+		if _, ok := rules.Lookup(id); !ok {
+			t.Errorf("there is no rule %s", id)
+		}
+	}
+	page, err := template.New("alerts.yml.tmpl").Delims("<<", ">>").Funcs(template.FuncMap{
+		"name":    func(r rules.Rule) string { return cmp.Or(alertNames[r.ID], classAlertNames[r.Class]) },
+		"isEvent": func(r rules.Rule) bool { return slices.Contains(eventRules, r.ID) },
+		"runbook": func(page, heading string) string { return manualURL + page + "#" + anchor(heading) },
+	}).ParseFiles("alerts.yml.tmpl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text bytes.Buffer
+	if err := page.Execute(&text, rules.Catalogue()); err != nil {
+		t.Fatal(err)
+	}
+	checkGenerated(t, alertsFile, text.Bytes())
+}
+
+func readFile(t *testing.T, file string) string {
+	t.Helper()
+	text, err := os.ReadFile(root + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestEachAlertHasARunbookSectionAndACase(t *testing.T) {
+	var file struct {
+		Groups []struct {
+			Rules []struct {
+				Alert       string
+				Annotations map[string]string
+			}
+		}
+	}
+	if err := yaml.Unmarshal([]byte(readFile(t, alertsFile)), &file); err != nil || len(file.Groups) == 0 {
+		t.Fatal("no alerts: ", err)
+	}
+	var sections []string
+	for _, page := range []string{"rules.md", "watch.md"} {
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(readFile(t, "docs/"+page), -1) {
+			sections = append(sections, manualURL+page+"#"+anchor(heading[1]))
+		}
+	}
+	cases, manual := readFile(t, "deploy/prometheus/rocevet.test.yml"), readFile(t, "docs/watch.md")
+	for _, group := range file.Groups {
+		for _, rule := range group.Rules {
+			if url := rule.Annotations["runbook_url"]; !slices.Contains(sections, url) {
+				t.Errorf("%s: there is no section %q", rule.Alert, url)
+			}
+			if !strings.Contains(cases, `alertname="`+rule.Alert+`"`) || !strings.Contains(manual, rule.Alert) {
+				t.Errorf("%s lacks a promtool case, or a place in the manual", rule.Alert)
+			}
+		}
+	}
+}
