@@ -74,11 +74,6 @@ func (c HostChange) Empty() bool {
 		c.GlobalPause == nil && c.PFC == nil && c.Cable == nil && c.ToS == nil
 }
 
-// HostChangeFor is HostChangeAt for a port of a host without a name.
-func HostChangeFor(port *fabric.Port, profile *profiles.Profile) HostChange {
-	return HostChangeAt(fabric.Endpoint{Device: &fabric.Device{Kind: fabric.Host}, Port: port}, profile)
-}
-
 // HostChangeAt compares a host's port with the profile. A setting whose value
 // is unknown is left alone, since it could not be put back.
 func HostChangeAt(e fabric.Endpoint, profile *profiles.Profile) HostChange {

@@ -21,6 +21,10 @@ func profileOf(tb testing.TB, keys string) *profiles.Profile {
 	return profile
 }
 
+func changeOf(port *fabric.Port, profile *profiles.Profile) HostChange {
+	return HostChangeAt(fabric.Endpoint{Device: &fabric.Device{Kind: fabric.Host}, Port: port}, profile)
+}
+
 // factoryPort is an mlx5 port as it comes out of the box.
 func factoryPort() *fabric.Port {
 	return &fabric.Port{
@@ -45,7 +49,7 @@ func readyPort() *fabric.Port {
 }
 
 func TestHostChangeFromFactorySettings(t *testing.T) {
-	got := HostChangeFor(factoryPort(), profileOf(t, "roce: {dscp: 26, priority: 5}\npfc: {cable: 29.5m}"))
+	got := changeOf(factoryPort(), profileOf(t, "roce: {dscp: 26, priority: 5}\npfc: {cable: 29.5m}"))
 	if len(got.DSCP) != fabric.DSCPCount || got.DSCP[26].New != 5 || got.DSCP[27].New != 3 || got.DSCP[26].Old != fabric.NoPriority {
 		t.Errorf("DSCP table: %v", got.DSCP)
 	}
@@ -66,16 +70,16 @@ func TestHostChangeFromFactorySettings(t *testing.T) {
 
 func TestHostChangeLeavesRightAndUnknownSettings(t *testing.T) {
 	profile := profileOf(t, "")
-	if got := HostChangeFor(readyPort(), profile); !got.Empty() || len(got.Unknown)+len(got.Manual) > 0 {
+	if got := changeOf(readyPort(), profile); !got.Empty() || len(got.Unknown)+len(got.Manual) > 0 {
 		t.Errorf("a ready port: %+v", got)
 	}
-	if got := HostChangeFor(&fabric.Port{Name: "ens1"}, profile); !got.Empty() || len(got.Unknown) != 4 {
+	if got := changeOf(&fabric.Port{Name: "ens1"}, profile); !got.Empty() || len(got.Unknown) != 4 {
 		t.Errorf("a port of which nothing is known: %+v", got)
 	}
 }
 
 func TestHostChangeRefusesACableThatTheBufferCannotHold(t *testing.T) {
-	got := HostChangeFor(readyPort(), profileOf(t, "pfc: {cable: 500m}"))
+	got := changeOf(readyPort(), profileOf(t, "pfc: {cable: 500m}"))
 	if got.Cable != nil || len(got.Manual) != 1 || !strings.Contains(got.Manual[0], "needs 158848") {
 		t.Errorf("%+v", got)
 	}
@@ -85,7 +89,7 @@ func TestHostChangeOrdersMTUs(t *testing.T) {
 	port, small := factoryPort(), known[fabric.Bytes](1500)
 	port.RDMA.Uppers = []fabric.Upper{{Name: "bond0.7", Kind: "vlan", MTU: small}, {Name: "bond0", Kind: "bond", MTU: small}}
 	var order []string
-	for _, mtu := range HostChangeFor(port, profileOf(t, "")).MTU {
+	for _, mtu := range changeOf(port, profileOf(t, "")).MTU {
 		order = append(order, mtu.Netdev)
 	}
 	if diff := cmp.Diff([]string{"bond0", "ens1", "bond0.7"}, order); diff != "" {

@@ -72,6 +72,8 @@ func (p Plan) Summary() string {
 		return "Nothing to tune: no port of the inputs is in the scope of profile " + p.Profile + "."
 	case p.WhatIf != "":
 		text = fmt.Sprintf("With %s, %s would become wrong; %d are wrong today.", p.WhatIf, count(newlyWrong, "setting"), changes-newlyWrong)
+	case changes == 0 && !p.Fits():
+		text = "No change helps for profile " + p.Profile + "."
 	case changes == 0:
 		text = "Nothing to change for profile " + p.Profile + "."
 	}

@@ -178,6 +178,33 @@ func TestSONiCNamesAProfileForItsSpeedAndCable(t *testing.T) {
 	}
 }
 
+func TestSONiCSpellsOutAProfileFromTheLookupTable(t *testing.T) {
+	const lookup = "# PG lossless profiles.\n# speed cable size xon xoff threshold xon_offset\n100000 5m 21248 2288 20000 -3 2288\n"
+	db, profile := sonicSwitch(1, 26, 3), profileOf(t, "")
+	delete(db.Tables, "BUFFER_PG")
+	delete(db.Tables, "BUFFER_PROFILE")
+	plan := Tune(read(t, db.json(), lookup), profile, Options{})
+	patch := fileOf(plan, ApplyFile)
+	const want = `{"pg_lossless_100000_5m_profile":{"dynamic_th":"-3","pool":"ingress_lossless_pool","size":"46304","xoff":"45056","xon":"2288","xon_offset":"2288"}}`
+	if !strings.Contains(patch, want) || len(faults(read(t, applyPatch(t, db.json(), patch), lookup), profile)) > 0 {
+		t.Error(planText(plan))
+	}
+}
+
+func TestSONiCLeavesHeadroomToTheDynamicModel(t *testing.T) {
+	db := sonicSwitch(1, 26, 3)
+	delete(db.Tables, "BUFFER_PROFILE")
+	db.Tables["DEVICE_METADATA"]["localhost"] = fields{"hostname": "leaf1", "buffer_model": "dynamic", "hwsku": "ACS-SN5600"}
+	db.entry("BUFFER_PG", "Ethernet0|3")["profile"] = "NULL"
+	db.Tables["LOSSLESS_TRAFFIC_PATTERN"] = map[string]fields{"SITE": {"mtu": "1024", "small_packet_percentage": "100"}}
+	profile := profileOf(t, "declare: [{cable: 2000m}]")
+	plan := Tune(read(t, db.json()), profile, Options{})
+	patch := fileOf(plan, ApplyFile)
+	if strings.Count(patch, `"op"`) != 1 || len(faults(read(t, db.json()), profile)) == 0 || len(faults(read(t, applyPatch(t, db.json(), patch)), profile)) > 0 {
+		t.Error(planText(plan))
+	}
+}
+
 // BenchmarkTune reads, audits and plans a 64-port switch on which every port is wrong.
 // In the distinct case there are three speeds, and no two cables are alike.
 func BenchmarkTune(b *testing.B) {
