@@ -1,4 +1,4 @@
-NFPM_VERSION := v2.49.1
+NFPM_VERSION := v2.48.0
 VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
