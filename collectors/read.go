@@ -62,6 +62,13 @@ type fileReader interface {
 	ReadFile(file input.File) (bool, error)
 }
 
+// textReader is an input.Reader that also wants a text before it is cut at
+// prompts, which the comments in its formats can resemble.
+type textReader interface {
+	// ReadText reports whether the whole text is in one of the reader's formats.
+	ReadText(file input.File, text string) bool
+}
+
 // collection is the state of one call of Read.
 type collection struct {
 	readers []input.Reader
@@ -114,6 +121,11 @@ func (c *collection) offer(file input.File) (bool, error) {
 	text, ok := input.Text(data)
 	if !ok {
 		return false, nil
+	}
+	for _, reader := range c.readers {
+		if texts, ok := reader.(textReader); ok && texts.ReadText(file, text) {
+			return true, nil
+		}
 	}
 	return c.offerBlocks(input.Split(file.Path, text))
 }

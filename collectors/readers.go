@@ -3,6 +3,7 @@ package collectors
 import (
 	"github.com/rocevet/rocevet/collectors/internal/cliconfig"
 	"github.com/rocevet/rocevet/collectors/internal/cumulus"
+	"github.com/rocevet/rocevet/collectors/internal/drbd"
 	"github.com/rocevet/rocevet/collectors/internal/eos"
 	"github.com/rocevet/rocevet/collectors/internal/junos"
 	"github.com/rocevet/rocevet/collectors/internal/nxos"
@@ -19,6 +20,9 @@ import (
 // first that knows it.
 func newReaders() []input.Reader {
 	return []input.Reader{
+		// Storage.
+		&drbd.Reader{},
+
 		// Switches.
 		cliconfig.NewReader(eos.System(), nxos.System(), junos.System(), os10.System(), soniccli.System()),
 		sonic.NewReader(),
@@ -27,7 +31,7 @@ func newReaders() []input.Reader {
 		// Hosts.
 		host.NewReader(),
 
-		// Captures, probe results and storage.
+		// Captures and probe results.
 		&capture.Collector{},
 		&pathprobe.Reader{},
 	}

@@ -250,6 +250,8 @@ func setNumber(target reflect.Value, text string, tag reflect.StructTag) error {
 		target.SetFloat(number)
 	case number != math.Trunc(number):
 		return fmt.Errorf("%q is not a whole number", text)
+	case target.CanUint():
+		target.SetUint(uint64(number))
 	default:
 		target.SetInt(int64(number))
 	}

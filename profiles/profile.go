@@ -32,6 +32,8 @@ type Profile struct {
 	PFC   PFC   `yaml:"pfc" doc:"Priority flow control."`
 	ECN   ECN   `yaml:"ecn" doc:"Congestion marking and DCQCN."`
 
+	Storage Storage `yaml:"storage,omitempty" doc:"The storage that uses the fabric, where its inputs cannot show it."`
+
 	Scope      Scope               `yaml:"scope,omitempty" doc:"Which ports are judged."`
 	Required   Required            `yaml:"required" doc:"The rules whose result must be known for a verdict of ready."`
 	Severity   map[string]Severity `yaml:"severity,omitempty" doc:"By rule ID: what the rule does when it fires." enum:"fail,warn,off"`
@@ -88,6 +90,24 @@ type ECN struct {
 	Mode   Mode `yaml:"mode" doc:"required: switches mark and hosts react. ignored: marking and CNPs are not judged." enum:"required,ignored"`
 	Incast int  `yaml:"incast,omitempty" doc:"The most flows expected to converge on one port. With it, ecn/before-pause also checks that marking can hold them." min:"2" max:"100000"`
 }
+
+// Storage describes the fabric's consumers.
+type Storage struct {
+	SPDKToS  fabric.ToS          `yaml:"spdk_tos,omitempty" doc:"The ToS that SPDK sets on its connections. With it, every host is judged as a Longhorn node, and roce/tos judges it in place of the default ToS." min:"1" max:"255"`
+	NVMeToS  fabric.ToS          `yaml:"nvme_tos,omitempty" doc:"The ToS given to nvme connect, which the kernel does not show." min:"1" max:"255"`
+	Kernel   []fabric.KernelRole `yaml:"kernel,omitempty,flow" doc:"The roles that every host must be able to play. Without them, a host is judged for those that it is seen in." enum:"nvme-host,nvme-target,iser-initiator,iser-target"`
+	Label    string              `yaml:"label,omitempty" doc:"The key of the node label that selects Longhorn's transport. The default is node.longhorn.io/nvmf-transport."`
+	Fallback Fallback            `yaml:"fallback,omitempty" doc:"What a Longhorn engine on an rdma node does with a replica on a tcp node. tcp, the default: it dials that replica over TCP. none: the attach fails." enum:"tcp,none"`
+}
+
+// Fallback is what a Longhorn engine does when a replica has no RDMA.
+type Fallback string
+
+// The values of Fallback.
+const (
+	FallbackTCP  Fallback = "tcp"
+	FallbackNone Fallback = "none"
+)
 
 // Scope selects the ports that are judged.
 type Scope struct {

@@ -103,6 +103,9 @@ func defaultToS(p port) outcome {
 		return skip("the profile does not classify by DSCP")
 	}
 	rdma, wanted := p.rdma(), p.profile.RoCE.DSCP
+	if p.profile.Storage.SPDKToS > 0 && !rdma.ForcedToS.Known() {
+		return spdkMarking(p.profile)
+	}
 	tos, ok := rdma.ToS().Get()
 	if !ok {
 		return unknown("the default ToS", rdma.ToS().Gap())
@@ -126,6 +129,17 @@ func defaultToS(p port) outcome {
 		}
 	}
 	return o.want("ToS %d (DSCP %d)", wanted.ToS(), wanted).got("%s", found).from(rdma.ToS().Source())
+}
+
+// spdkMarking stands in for defaultToS where SPDK sets a ToS, which overrides the default.
+func spdkMarking(profile *profiles.Profile) outcome {
+	tos, wanted := profile.Storage.SPDKToS, profile.RoCE.DSCP
+	o := pass("SPDK's ToS has the profile's DSCP")
+	if tos.DSCP() != wanted {
+		o = warn("SPDK's ToS misses the profile's DSCP").fixedBy(spdkToSFix(profile)).
+			causing("Longhorn's replica traffic travels outside the RoCE class, whatever the default ToS is.")
+	}
+	return o.want("DSCP %d", wanted).got("ToS %d (DSCP %d)", tos, tos.DSCP()).from(declaredBy(profile, "storage.spdk_tos"))
 }
 
 func defaultMode(p port) outcome {

@@ -790,3 +790,146 @@ groups:
           summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The capture is cut short or lacks packets (a warning). If it is corrupt or holds no RoCE, the result is unknown."
           description: "A fault in what the capture lacks goes unseen. First check: Read how many packets the capturing program and the mirror port dropped. Fix: Capture headers only (-s 128), with a larger buffer (-B), on a mirror port that is not oversubscribed."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#capturecomplete
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/config", status="fail"}
+          or roce_rule_status{rule="drbd/config", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/config", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/config
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A transport, buffer size, address or host in DRBD's configuration is not valid."
+          description: "The resource does not come up. drbdadm lets some of these mistakes through, such as a misspelt transport. First check: Read the line that the finding cites. Fix: Correct the statement on every host, then run `drbdadm adjust all`."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdconfig
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/buffers", status="fail"}
+          or roce_rule_status{rule="drbd/buffers", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/buffers", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/buffers
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An RDMA connection's rcvbuf-size needs more buffers than max-buffers allows."
+          description: "The transport posts one buffer for each 4096 bytes, and refuses to connect when they exceed max-buffers. First check: Run `drbdadm -d up RESOURCE`, which shows the options after inheritance. Fix: Raise max-buffers to at least rcvbuf-size / 4096."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdbuffers
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/version", status="fail"}
+          or roce_rule_status{rule="drbd/version", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/version", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/version
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: DRBD is older than 9.2.0; or than 9.2.19 or 9.3.3 (a warning)."
+          description: "The open RDMA transport came with 9.2.0. The module that Linux itself ships is 8.4, and has none. First check: Read the first line of /proc/drbd. Fix: Install DRBD 9.2.19, 9.3.3 or later, and reload the module."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdversion
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/module", status="fail"}
+          or roce_rule_status{rule="drbd/module", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/module", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/module
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: drbd_transport_rdma is not installed; or not loaded (a warning)."
+          description: "Without it no RDMA connection can be created. First check: Read the Transports line of /proc/drbd, and `dmesg` for unknown symbols. Fix: Build DRBD against the RDMA stack in use: a module built for the kernel's own does not load with OFED."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdmodule
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/rdma-core", status="fail"}
+          or roce_rule_status{rule="drbd/rdma-core", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/rdma-core", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/rdma-core
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: rdma-core is not installed on a host that uses DRBD's RDMA transport (a warning)."
+          description: "Its udev rules load the RDMA modules at boot, so without it the device may be gone after a restart. First check: Ask the package manager for rdma-core. Fix: Install the package rdma-core."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdrdma-core
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/path", status="fail"}
+          or roce_rule_status{rule="drbd/path", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/path", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/path
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The address of an RDMA path is not on a ready RoCE port."
+          description: "The transport uses all paths at once, and cannot bind an address that has no RDMA device. First check: Look for the address in `show_gids`. Fix: Give the path the address of the host's RoCE port."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdpath
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="drbd/tos", status="fail"}
+          or roce_rule_status{rule="drbd/tos", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="drbd/tos", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: drbd/tos
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The default ToS of a path's port puts DRBD outside the RoCE class."
+          description: "DRBD has no option for a ToS, so it replicates without PFC or ECN unless the port's default is right. First check: Read default_roce_tos under /sys/kernel/config/rdma_cm. Fix: Set default_roce_tos at every boot, before DRBD starts."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#drbdtos
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="nvmeof/modules", status="fail"}
+          or roce_rule_status{rule="nvmeof/modules", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="nvmeof/modules", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: nvmeof/modules
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: nvme_rdma or nvmet_rdma is not installed on a host that needs it; or not loaded (a warning)."
+          description: "The kernel cannot connect or listen for NVMe over RDMA. First check: Run `modprobe nvme_rdma` or `modprobe nvmet_rdma`, and read `dmesg`. Fix: Install the kernel's extra modules or, with OFED, its own NVMe modules."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#nvmeofmodules
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="nvmeof/tos", status="fail"}
+          or roce_rule_status{rule="nvmeof/tos", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="nvmeof/tos", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: nvmeof/tos
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The kernel's NVMe connections travel outside the RoCE class (a warning, if only the default ToS is known)."
+          description: "Block traffic runs without PFC or ECN, and loss turns into I/O timeouts and controller resets. First check: Look for --tos in /etc/nvme/discovery.conf, or wherever `nvme connect` is run. The kernel does not show it. Fix: Connect with `--tos`, or set default_roce_tos, and reconnect."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#nvmeoftos
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="iser/modules", status="fail"}
+          or roce_rule_status{rule="iser/modules", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="iser/modules", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: iser/modules
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: ib_iser or ib_isert is not installed on a host that needs it; or not loaded (a warning)."
+          description: "The kernel cannot log in or listen for iSCSI over RDMA. First check: Run `modprobe ib_iser` or `modprobe ib_isert`, and read `dmesg`. Fix: Install the kernel's extra modules or, with OFED, its own iSER modules."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#isermodules
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="iser/tos", status="fail"}
+          or roce_rule_status{rule="iser/tos", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="iser/tos", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: iser/tos
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The default ToS puts iSER sessions outside the RoCE class."
+          description: "iSER asks for no ToS, so it runs without PFC or ECN unless the port's default is right. First check: Read default_roce_tos under /sys/kernel/config/rdma_cm. Fix: Set default_roce_tos at every boot, before the sessions log in."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#isertos

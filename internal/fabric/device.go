@@ -46,6 +46,7 @@ type Device struct {
 	RDMADevices Fact[[]string]
 	// Modules holds the names of a host's loaded kernel modules.
 	Modules Fact[map[string]bool]
+	Storage HostStorage
 }
 
 // Port returns the port of that exact name, or nil.

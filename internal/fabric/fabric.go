@@ -18,6 +18,8 @@ type Fabric struct {
 	Paths []*Path
 	// Route holds the links between two chosen hosts, nearest to the first one first.
 	Route []RouteLink
+	// Storage holds the configuration and state of the fabric's consumers.
+	Storage Storage
 	// Notes name the inputs and lines that were not used, and why.
 	Notes []Note
 }

@@ -16,6 +16,7 @@ func (h *host) build() *fabric.Device {
 		Version:     h.kernel.fact(h, subject{"the kernel", h.name}, noKernel),
 		Modules:     h.modules.Or(fabric.Unknown[map[string]bool](*noModules)),
 		RDMADevices: h.deviceList(),
+		Storage:     h.storage.model(),
 	}
 	s, routes := h.stack(), h.routes()
 	s.resolve(routes)

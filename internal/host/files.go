@@ -104,7 +104,7 @@ func locate(filePath string) (p place, ok bool) {
 func isUsedFile(filePath string) bool {
 	p, ok := locate(filePath)
 	folder, _, _ := strings.Cut(p.rest, "/")
-	return filePath == "/proc/modules" || ok && !slices.Contains([]string{"queues", "statistics", "power"}, folder)
+	return filePath == "/proc/modules" || isStorageFile(filePath) || ok && !slices.Contains([]string{"queues", "statistics", "power"}, folder)
 }
 
 // read is the one way in for kernel files: live, from a snapshot, a transcript or a sosreport.
@@ -125,6 +125,7 @@ func (f *file) read() {
 			h.verbsNodes = fabric.Known(strings.Fields(strings.Clone(f.text)), f.from())
 		}
 	}
+	f.readStorageFile()
 	p, ok := locate(f.path)
 	if !ok || f.isMissing() {
 		return

@@ -21,7 +21,7 @@ var (
 
 func isKernelPath(arg string) bool {
 	return strings.HasPrefix(arg, "/sys/") || strings.HasPrefix(arg, "/proc/net/bonding/") ||
-		arg == "/proc/modules" || strings.HasPrefix(arg, "/dev/infiniband")
+		arg == "/proc/modules" || arg == procDRBD || arg == nvmeDiscovery || strings.HasPrefix(arg, rdmaCoreFolder) || strings.HasPrefix(arg, "/dev/infiniband")
 }
 
 func (o *output) file(filePath, text string, line int) *file {

@@ -127,7 +127,7 @@ func (r *reader) Finish(model *fabric.Fabric) {
 		model.Notes = append(model.Notes, h.notes...)
 		other := taken[device.Name]
 		switch {
-		case len(device.Ports) == 0 && !device.RDMADevices.Known() && !device.Modules.Known():
+		case len(device.Ports) == 0 && !device.RDMADevices.Known() && !device.Modules.Known() && !h.storage.seen():
 			// Nothing but `uname` or errors: there may be no host at all.
 		case other != nil && other.Kind == fabric.Switch && len(h.devices) == 0:
 			lendNeighbours(device, other)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func formatOfCommand(args []string, fromFileName bool) (*format, string) {
 			return fileContents, ""
 		}
 	}
-	return plainCommands[args[0]], ""
+	return cmp.Or(plainCommands[args[0]], storageFormat(args)), ""
 }
 
 var plainCommands = map[string]*format{
@@ -204,7 +205,7 @@ var markers = []struct {
 	{"hca_id:", ibvDevinfo}, {"GID[", ibvDevinfo}, {"CA '", ibstat}, {"CA: '", ibstat},
 	{"Infiniband device '", ibstatus}, {"cma_roce_tos:", cmaToS},
 	{"LLDP neighbors:", lldpd}, {"lldp.", lldpd}, {"Chassis ID TLV", lldptoolNeighbour},
-	{"Ethernet Channel Bonding Driver", bonding},
+	{"Ethernet Channel Bonding Driver", bonding}, {"DRBDADM_BUILDTAG=", drbdVersions},
 }
 
 // formatOfLine recognises a line that starts or continues a format. Some lines

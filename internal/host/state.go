@@ -27,6 +27,7 @@ type host struct {
 	verbsNodeOf map[string]string   // a node's name, such as uverbs0, by RDMA device
 	verbsNodes  fabric.Fact[[]string]
 	vendorTools bool
+	storage     storageFacts
 	// hypervisor is the machine whose physical functions carry this one's VFs.
 	hypervisor *host
 

@@ -26,7 +26,7 @@ var (
 	knownCommand = regexp.MustCompile(`^(?:sudo |ip +(?:-|(?:a|addr|address|l|link)(?: +(?:show|s|ls|list)\b|$))|` +
 		`(?:cat|grep|ls|tail|head|readlink) .*/|date(?: +[-+'"]|$)|sleep \d|` +
 		`(?:hostname|uname|lsmod|lspci|ibstat|ibv_devinfo|ibv_devices|ibdev2netdev|show_gids|lldpctl)(?: +-| +\w+\d| *\||$)|` +
-		`(?:ethtool|mlnx_qos|dcb|rdma|cma_roce_tos|cma_roce_mode|lldpcli|lldptool|niccli|drbdadm|kubectl) )`)
+		`(?:ethtool|mlnx_qos|dcb|rdma|cma_roce_tos|cma_roce_mode|lldpcli|lldptool|niccli|drbdadm|drbdsetup|modinfo|iscsiadm|nvme connect(?:-all)?|kubectl) )`)
 	switchCommand = regexp.MustCompile(`^(?:sh|sho|show|nv|net|terminal|term|enable|exit|end|pfcwd|pfcstat)(?: |$)`)
 )
 

@@ -110,6 +110,21 @@ wire() {
 	fi
 }
 
+# storage shows the kernel's storage over RDMA. No file here holds a secret.
+storage() {
+	at ls class/iommu
+	for name in transport address; do optional "class/nvme/*/$name"; done
+	for name in trtype traddr; do optional "kernel/config/nvmet/ports/*/addr_$name"; done
+	if [ -d class/iscsi_transport/iser ]; then optional 'class/scsi_host/*/proc_name'; fi
+	optional 'kernel/config/target/iscsi/*/*/np/*/iser'
+	at cat module/drbd/version
+	if [ "$sys" = /sys ] && { [ -d module/drbd ] || have drbdadm; }; then
+		run modinfo drbd
+		run modinfo drbd_transport_rdma
+		run ls /etc/rdma
+	fi
+}
+
 read_counters() {
 	for netdev in $wires; do
 		run date "$clock"
@@ -141,6 +156,7 @@ main() {
 		run cat /proc/modules
 		run ls /dev/infiniband
 	fi
+	storage
 	[ -n "$devices" ] || return 0
 
 	files 'class/infiniband_verbs/*/ibdev'

@@ -35,6 +35,7 @@ func (i *inventory) read(r *round) (listing, error) {
 	}
 	record.folder("/sys/module")
 	i.readVerbsNodes(record)
+	readStorage(record)
 	i.last, i.lastRead = listing{names, record.Settings}, r.at
 	return i.last, nil
 }

@@ -1,0 +1,80 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+var (
+	drbdVersions = &format{name: "drbdadm --version", parse: parseDRBDVersions}
+	modinfo      = &format{name: "modinfo", parse: parseModinfo}
+	packageQuery = &format{name: "package query", parse: parsePackageQuery}
+	iscsiadm     = &format{name: "iscsiadm", parse: parseISCSISessions}
+	nvmeConnect  = &format{name: "nvme connect", parse: func(o *output) { o.h.storage.readNVMeOptions(o.Args, o.at(o.Line-1)) }}
+)
+
+func storageFormat(args []string) *format {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(args[1:], func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	switch program := args[0]; {
+	case program == "drbdadm" && has("--version", "-V"):
+		return drbdVersions
+	case program == "modinfo" && len(args) == 2:
+		return modinfo
+	case (program == "rpm" || program == "dpkg") && has("rdma-core") && has("-q", "-l", "-s"):
+		return packageQuery
+	case program == "iscsiadm" && has("session"):
+		return iscsiadm
+	case program == "nvme" && has("connect", "connect-all"):
+		return nvmeConnect
+	}
+	return nil
+}
+
+func parseDRBDVersions(o *output) {
+	for number, line := range o.lines() {
+		if version, ok := strings.CutPrefix(line, "DRBD_KERNEL_VERSION="); ok && version != "0" {
+			o.h.storage.installedDRBD = fabric.Known(strings.Clone(version), o.at(number))
+		}
+	}
+}
+
+func parseModinfo(o *output) {
+	module := o.Args[1]
+	for number, line := range o.lines() {
+		switch key, value := field(line); {
+		case key == "filename":
+			o.h.storage.install(module, true, o.at(number))
+		case key == "version" && module == "drbd":
+			o.h.storage.installedDRBD = fabric.Known(strings.Clone(value), o.at(number))
+		case strings.Contains(line, "Module "+module+" not found"):
+			o.h.storage.install(module, false, o.at(number))
+		}
+	}
+}
+
+// parsePackageQuery reads what rpm -q, dpkg -l and dpkg -s say of rdma-core.
+func parsePackageQuery(o *output) {
+	for number, line := range o.lines() {
+		words := strings.Fields(line)
+		listed := len(words) > 1 && len(words[0]) <= 3 && strings.HasPrefix(words[1], "rdma-core")
+		switch {
+		case strings.HasPrefix(line, "rdma-core-"), listed && words[0][1:] == "i", line == "Status: install ok installed":
+			o.h.storage.rdmaCore = fabric.Known(true, o.at(number))
+		case listed, strings.Contains(line, "rdma-core") && (strings.Contains(line, "is not installed") || strings.Contains(line, "no packages found")):
+			o.h.storage.rdmaCore = fabric.Known(false, o.at(number))
+		}
+	}
+}
+
+// parseISCSISessions reads "iser: [1] 192.0.2.9:3260,1 iqn...".
+func parseISCSISessions(o *output) {
+	for number, line := range o.lines() {
+		if words := strings.Fields(line); len(words) > 2 && words[0] == "iser:" {
+			*o.h.storage.session("iser " + words[1]) = fabric.Session{Role: fabric.ISERInitiator, Source: o.at(number)}
+		}
+	}
+}

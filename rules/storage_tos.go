@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
+)
+
+// marking is the ToS that a consumer's connections ask for.
+type marking struct {
+	consumer string // such as "DRBD"
+	// asked is unknown for a consumer that leaves the ToS to the port.
+	asked fabric.Fact[fabric.ToS]
+	// fix says how to ask for another.
+	fix string
+}
+
+// lands follows a consumer's ToS to a priority, on the port and on its switch port.
+func (m marking) lands(p port) outcome {
+	if p.profile.Trust != profiles.TrustDSCP {
+		return skip("the profile does not classify by DSCP")
+	}
+	rdma, wanted := p.rdma(), p.profile.RoCE
+	used, fix := m.asked, []string{m.fix}
+	switch {
+	case rdma.ForcedToS.Known():
+		used, fix = rdma.ForcedToS, []string{fmt.Sprintf("Set the port's traffic_class, which overrides every ToS, to %d.", wanted.DSCP.ToS())}
+	case !used.Known():
+		used = rdma.DefaultToS
+		fix = append(p.cmSetting("default_roce_tos", fmt.Sprint(wanted.DSCP.ToS())), "# then reconnect: an open connection keeps its ToS")
+	}
+	tos, known := used.Get()
+	if !known {
+		return unknown("the default ToS", used.Gap())
+	}
+	found := fmt.Sprintf("ToS %d (DSCP %d)", tos, tos.DSCP())
+	o := p.carries(tos.DSCP())
+	peer, linked := p.peers[p.Port]
+	atPeer := Unknown
+	if linked && o.status == Pass {
+		far := port{peer, p.audit}.carries(tos.DSCP())
+		if atPeer = far.status; atPeer == Fail {
+			o, o.found = far, far.found+" on "+peer.String()
+		}
+	}
+	switch {
+	case o.status == Unknown:
+		return o
+	case o.status == Fail && tos.DSCP() == wanted.DSCP:
+		o.message, o.fix = m.consumer+" travels outside the RoCE class", "The ToS is right: fix the port's qos/ and pfc/ findings."
+	case o.status == Fail:
+		o = o.fixedBy(fix...)
+		o.message = m.consumer + " travels outside the RoCE class"
+	case tos.DSCP() != wanted.DSCP && atPeer != Pass:
+		o = o.fixedBy(fix...).causing("The switches may put that DSCP in a lossy class.")
+		o.status, o.message = Warn, m.consumer+" is in the RoCE class on the host, with a DSCP that is not the profile's"
+	default:
+		o.message = m.consumer + " travels in the RoCE class"
+	}
+	return o.want("DSCP %d in priority %v", wanted.DSCP, wanted.Priority).got("%s %s", found, o.found).from(used.Source())
+}
+
+// carries judges whether the port puts a DSCP in a class that the profile has for RoCE.
+func (p port) carries(dscp fabric.DSCP) outcome {
+	qos := &p.Port.QoS
+	mapped := qos.PriorityOf(dscp)
+	priority := mapped.Value()
+	switch {
+	case !qos.Trust.Known():
+		return unknown("the trust mode", qos.Trust.Gap())
+	case qos.Trust.Value() != fabric.TrustDSCP:
+		return outcome{status: Fail, found: "is ignored, because DSCP is not trusted"}.from(qos.Trust.Source())
+	case !mapped.Known():
+		return unknown("the DSCP's priority", mapped.Gap())
+	}
+	o := outcome{status: Pass}.got("maps to priority %v", priority).from(mapped.Source())
+	switch needsPFC := p.profile.PFC.Mode == profiles.Needed; {
+	case needsPFC && qos.PFC.Known() && !qos.PFC.Value().Has(priority):
+		o.status, o.found = Fail, o.found+", which has no PFC"
+	case priority != p.profile.RoCE.Priority && !p.profile.Lossless().Has(priority):
+		o.status = Fail
+	case needsPFC && !qos.PFC.Known():
+		return unknown("which priorities have PFC", qos.PFC.Gap())
+	}
+	return o
+}
+
+func (h *storageHost) port(p *fabric.Port) port {
+	return port{fabric.Endpoint{Device: h.Device, Port: p}, h.audit}
+}
+
+func spdkToSFix(profile *profiles.Profile) string {
+	return fmt.Sprintf("Set LONGHORN_V2_REPLICA_TRANSPORT_TOS to %d in the instance managers, and storage.spdk_tos in the profile.", profile.RoCE.DSCP<<2)
+}
