@@ -3,6 +3,7 @@ KUBE_ENV ?= $(TOOLS)/kube
 KUBE_PROGRAMS := kube-apiserver etcd kubectl helm
 KUBE_PACKAGES := kubernetes-server=1.34 kubernetes-client=1.34 etcd kubernetes-helm
 
+LAB_PACKAGES += ca-certificates
 LAB_DEPS += kube-lab-deps
 BENCHES += bench-gate
 
