@@ -24,7 +24,7 @@ func init() { register(newExporterCommand) }
 // serverWarmUp is how long a server takes over its first judgement of this host.
 const serverWarmUp = time.Second
 
-// exporterFlags are shared by exporter and agent.
+// exporterFlags are shared by exporter, agent and watch.
 type exporterFlags struct {
 	profile           profileFlag
 	host              hostFlags
@@ -36,15 +36,21 @@ type exporterFlags struct {
 	logJSON           bool
 }
 
-func (f *exporterFlags) addTo(cmd *cobra.Command) {
+// addSourceTo offers the flags that say what is judged, with a default for --interval.
+func (f *exporterFlags) addSourceTo(cmd *cobra.Command, interval time.Duration) {
 	f.profile.addTo(cmd)
 	f.host.addTo(cmd, 0)
 	flags := cmd.Flags()
 	flags.Lookup("window").Usage = "the span over which this host's traffic is judged (default six intervals)"
 	flags.StringArrayVar(&f.inputs, "input", nil, "judge the files at `PATH`, re-read each interval, in place of this host; may be repeated")
+	flags.DurationVar(&f.interval, "interval", interval, "the time between two samples")
+}
+
+func (f *exporterFlags) addTo(cmd *cobra.Command) {
+	f.addSourceTo(cmd, 10*time.Second)
+	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", ":14791", "serve /metrics and the status page on `ADDR:PORT`")
 	flags.StringVar(&f.webConfig, "web-config", "", "take TLS and authentication from exporter-toolkit's `FILE`")
-	flags.DurationVar(&f.interval, "interval", 10*time.Second, "the time between two samples")
 	flags.BoolVar(&f.verdictsOnly, "verdicts-only", false, "publish no counters or settings")
 	flags.BoolVar(&f.logJSON, "log-json", false, "write the log as JSON")
 }

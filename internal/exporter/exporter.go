@@ -165,8 +165,8 @@ func (e *Exporter) Reload() {
 	}
 }
 
-// current returns the latest judgement. One that is stale keeps only its times.
-func (e *Exporter) current() (j *Judgement, stale bool) {
+// fresh returns the latest judgement. One that is stale keeps only its times.
+func (e *Exporter) fresh() (j *Judgement, stale bool) {
 	j = e.latest.Load()
 	if e.now().Sub(j.At) <= max(staleIntervals*e.options.Interval, minStale) {
 		return j, false

@@ -33,7 +33,7 @@ var (
 
 // Gather implements prometheus.Gatherer. It never fails.
 func (e *Exporter) Gather() ([]*dto.MetricFamily, error) {
-	j, stale := e.current()
+	j, stale := e.fresh()
 	f := families{}
 	maps.Copy(f, j.series)
 	f.add(readyMetric, nil, oneIf(j.Verdict() == rules.Ready))

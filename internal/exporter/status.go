@@ -19,9 +19,9 @@ var statusHTML string
 
 var statusPage = template.Must(template.New("status").Parse(statusHTML))
 
-// usable returns the current judgement, and why it has no result if so.
-func (e *Exporter) usable() (*Judgement, error) {
-	switch j, stale := e.current(); {
+// Current returns the current judgement, and why it has no result if so.
+func (e *Exporter) Current() (*Judgement, error) {
+	switch j, stale := e.fresh(); {
 	case j.At.IsZero():
 		return j, errors.New("the first sample has not ended")
 	case stale:
@@ -33,7 +33,7 @@ func (e *Exporter) usable() (*Judgement, error) {
 
 // judgementFor returns a judgement with a result, or answers that there is none.
 func (e *Exporter) judgementFor(w http.ResponseWriter) *Judgement {
-	j, err := e.usable()
+	j, err := e.Current()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return nil
@@ -58,7 +58,7 @@ func (e *Exporter) serveReport(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (e *Exporter) serveStatus(w http.ResponseWriter, _ *http.Request) {
-	j, err := e.usable()
+	j, err := e.Current()
 	var findings strings.Builder
 	if err == nil {
 		err = j.report().Write(&findings, reports.Text)
