@@ -31,6 +31,14 @@ type Options struct {
 // fails if an input that is named cannot be used; a file inside a folder or
 // archive is then only noted.
 func Read(inputs []string, options Options) (*fabric.Fabric, error) {
+	c, err := collect(inputs, options)
+	if err != nil {
+		return nil, err
+	}
+	return c.finish(), nil
+}
+
+func collect(inputs []string, options Options) (*collection, error) {
 	c := newCollection()
 	if options.Used != nil {
 		c.used = options.Used
@@ -43,7 +51,7 @@ func Read(inputs []string, options Options) (*fabric.Fabric, error) {
 			return nil, err
 		}
 	}
-	return c.finish(), nil
+	return c, nil
 }
 
 // ReadFS is Read for every file of a file system.
@@ -122,12 +130,16 @@ func (c *collection) offer(file input.File) (bool, error) {
 	if !ok {
 		return false, nil
 	}
+	blocks := input.Split(file.Path, text)
 	for _, reader := range c.readers {
 		if texts, ok := reader.(textReader); ok && texts.ReadText(file, text) {
+			for _, block := range blocks {
+				c.used(block.File, block.Line)
+			}
 			return true, nil
 		}
 	}
-	return c.offerBlocks(input.Split(file.Path, text))
+	return c.offerBlocks(blocks)
 }
 
 // offerBlocks gives each block to the first reader that knows it. One damaged

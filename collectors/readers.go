@@ -6,6 +6,7 @@ import (
 	"github.com/rocevet/rocevet/collectors/internal/drbd"
 	"github.com/rocevet/rocevet/collectors/internal/eos"
 	"github.com/rocevet/rocevet/collectors/internal/junos"
+	"github.com/rocevet/rocevet/collectors/internal/longhorn"
 	"github.com/rocevet/rocevet/collectors/internal/nxos"
 	"github.com/rocevet/rocevet/collectors/internal/os10"
 	"github.com/rocevet/rocevet/collectors/internal/sonic"
@@ -22,6 +23,7 @@ func newReaders() []input.Reader {
 	return []input.Reader{
 		// Storage.
 		&drbd.Reader{},
+		&longhorn.Reader{},
 
 		// Switches.
 		cliconfig.NewReader(eos.System(), nxos.System(), junos.System(), os10.System(), soniccli.System()),

@@ -13,17 +13,19 @@ import (
 func init() { register(newAuditCommand) }
 
 func newAuditCommand() *cobra.Command {
-	var source sourceFlags
+	var source auditSource
 	var report reportFlags
 	var path []string
 	cmd := &cobra.Command{
 		Use:   "audit [INPUT...]",
 		Short: "Judge this host, or saved hosts and switches, against a profile",
 		Long: `Judge the inputs against a profile. With none, judge this host, sampled for --window.
+With --kubeconfig, judge that cluster's Longhorn beside the inputs, and not this host.
 
 An input is a file, a folder, a .tar.gz or .tar.xz, or - for standard input. Its kind is told from its content.`,
 		Example: `  rocevet audit
   rocevet audit --profile sonic hosts/ switches/
+  rocevet audit --profile longhorn --kubeconfig ~/.kube/config
   rocevet audit --path node1 node7 hosts/ switches/`,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
 			profile, err := report.profile.loadFor(cmd, inputs)

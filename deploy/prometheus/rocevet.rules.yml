@@ -933,3 +933,159 @@ groups:
           summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The default ToS puts iSER sessions outside the RoCE class."
           description: "iSER asks for no ToS, so it runs without PFC or ECN unless the port's default is right. First check: Read default_roce_tos under /sys/kernel/config/rdma_cm. Fix: Set default_roce_tos at every boot, before the sessions log in."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#isertos
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/objects", status="fail"}
+          or roce_rule_status{rule="longhorn/objects", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/objects", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/objects
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Longhorn's objects cannot be listed or read (unknown, never a failure)."
+          description: "What was not read was not judged. First check: Run `kubectl -n longhorn-system get volumes.longhorn.io` with the same kubeconfig. Fix: Name the right cluster and namespace, and grant the verb list."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornobjects
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/label", status="fail"}
+          or roce_rule_status{rule="longhorn/label", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/label", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/label
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A node is labelled rdma and fails a config or link rule; or the label is neither rdma nor tcp (a warning)."
+          description: "Engines dial that node over RDMA that does not work, and its replicas fail or fall back to TCP. First check: Run `rocevet audit` on the node. Fix: Repair the node, or label it tcp. `rocevet gate --enforce` keeps the label true."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornlabel
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/address", status="fail"}
+          or roce_rule_status{rule="longhorn/address", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/address", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/address
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The storage address of an rdma node is not on a ready RoCE port."
+          description: "SPDK cannot listen for RDMA on an address that has no RDMA device. First check: Look for the replica's status.storageIP, or the node's InternalIP, in `show_gids`. Fix: Give the kubelet the RoCE port's address (--node-ip), or set Longhorn's storage-network."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornaddress
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/tos", status="fail"}
+          or roce_rule_status{rule="longhorn/tos", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/tos", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/tos
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: SPDK's ToS, normally 104, puts replica traffic outside the RoCE class."
+          description: "Replica traffic runs without PFC or ECN. The port's default ToS does not help, because SPDK overrides it. First check: See which priority DSCP 26 maps to, and whether that has PFC. Fix: Map DSCP 26 to the lossless priority, or set LONGHORN_V2_REPLICA_TRANSPORT_TOS."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhorntos
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/transport", status="fail"}
+          or roce_rule_status{rule="longhorn/transport", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/transport", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/transport
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An engine reaches a replica over another transport than the labels select; or over TCP from an rdma node (a warning)."
+          description: "A write waits for every replica, so one that is reached over TCP sets the latency of the whole volume. First check: Search the log of the engine's instance manager for a failed RDMA attach. Fix: Repair RDMA between the two nodes, then detach and reattach the volume."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhorntransport
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/reattach", status="fail"}
+          or roce_rule_status{rule="longhorn/reattach", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/reattach", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/reattach
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An attached volume runs in an instance manager that predates its node's label (a warning)."
+          description: "The label takes effect only when the pod is created, and a live connection never changes transport. First check: Compare the node's label with hostNetwork in its instance manager's pod. Fix: Detach the volumes that use the node, delete its V2 instance manager's pod, and reattach them."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornreattach
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/iommu", status="fail"}
+          or roce_rule_status{rule="longhorn/iommu", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/iommu", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/iommu
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Interrupt mode is on, a disk uses the nvme driver, and the node has no IOMMU."
+          description: "SPDK takes a disk's interrupts through vfio-pci, which needs an IOMMU, so the disk does not come up. First check: See whether /sys/class/iommu is empty. Fix: Enable the IOMMU in the firmware and the kernel (intel_iommu=on iommu=pt), or give the disk the aio driver."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhorniommu
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/cpu-mask", status="fail"}
+          or roce_rule_status{rule="longhorn/cpu-mask", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/cpu-mask", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/cpu-mask
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: SPDK has fewer than two cores (a warning)."
+          description: "One reactor serves both I/O and management, so requests time out under load. First check: Read the setting data-engine-cpu-mask, and cpuMask in the node's InstanceManager. Fix: Set data-engine-cpu-mask to two cores or more, such as 0x3."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhorncpu-mask
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/cpu-request", status="fail"}
+          or roce_rule_status{rule="longhorn/cpu-request", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/cpu-request", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/cpu-request
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The instance manager's CPU request does not cover its mask (a warning)."
+          description: "The scheduler gives away processor time that the reactors need, and they stall when the node is busy. First check: Compare requests.cpu in the instance manager's pod with the cores in the mask. Fix: Raise guaranteed-instance-manager-cpu, or the node's instanceManagerCPURequest."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhorncpu-request
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/pending", status="fail"}
+          or roce_rule_status{rule="longhorn/pending", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/pending", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/pending
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A change of interrupt mode or CPU mask waits for attached volumes (a warning)."
+          description: "Longhorn restarts an instance manager only when it serves no volume, so the old setting stays in force. First check: Read APPLIED in `kubectl -n longhorn-system get settings.longhorn.io`. Fix: Detach the volumes, wait for the instance manager to restart, and reattach them."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornpending
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/promotion", status="fail"}
+          or roce_rule_status{rule="longhorn/promotion", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/promotion", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/promotion
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Interrupt mode is asked for on a node that is labelled rdma, or is ready to be (a warning)."
+          description: "The label rdma turns interrupt mode off, so every core in the mask polls at 100%. First check: Read interruptModeEnabled in the status of the node's InstanceManager. Fix: Budget whole cores for SPDK on rdma nodes, or pin the node to tcp."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornpromotion
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="longhorn/share-lease", status="fail"}
+          or roce_rule_status{rule="longhorn/share-lease", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="longhorn/share-lease", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: longhorn/share-lease
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: An RWX share's Lease is stale, or stuck in failover; or a failover is under way (a warning)."
+          description: "The share's clients hang until its NFS server runs again. First check: Look at the share-manager pod. Renewals cross the API server, so a pause storm of a few seconds can start a failover. Fix: Delete the Lease. Longhorn creates it again."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#longhornshare-lease

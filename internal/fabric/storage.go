@@ -4,7 +4,8 @@ import "net/netip"
 
 // Storage is what the inputs say about the consumers of the fabric.
 type Storage struct {
-	DRBD []*DRBDConfig
+	DRBD     []*DRBDConfig
+	Longhorn *Longhorn // nil unless Kubernetes objects were supplied
 }
 
 // HostStorage is what a host shows of its storage software.

@@ -17,6 +17,8 @@ type format struct {
 	parse func(*output)
 	// needsSubject is true when the output may not name its netdev or device.
 	needsSubject bool
+	// answersNo is true when "not found" is an answer, and no failure.
+	answersNo bool
 	// failed records why the command gave nothing. It may be nil.
 	failed func(*output, fabric.Gap)
 }
@@ -55,7 +57,7 @@ func (o *output) parse() {
 // failure recognises a short output that is only an error message.
 func (o *output) failure() (int, fabric.Gap, bool) {
 	const longestMessage = 400
-	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents || strings.Contains(o.Text, "LnkCap:") { // "ASPM not supported"
+	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents || o.format.answersNo || strings.Contains(o.Text, "LnkCap:") { // "ASPM not supported"
 		return 0, fabric.Gap{}, false
 	}
 	for number, line := range o.lines() {

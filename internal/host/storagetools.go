@@ -9,8 +9,8 @@ import (
 
 var (
 	drbdVersions = &format{name: "drbdadm --version", parse: parseDRBDVersions}
-	modinfo      = &format{name: "modinfo", parse: parseModinfo}
-	packageQuery = &format{name: "package query", parse: parsePackageQuery}
+	modinfo      = &format{name: "modinfo", parse: parseModinfo, answersNo: true}
+	packageQuery = &format{name: "package query", parse: parsePackageQuery, answersNo: true}
 	iscsiadm     = &format{name: "iscsiadm", parse: parseISCSISessions}
 	nvmeConnect  = &format{name: "nvme connect", parse: func(o *output) { o.h.storage.readNVMeOptions(o.Args, o.at(o.Line-1)) }}
 )

@@ -3,9 +3,9 @@ package nodereport
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/nodereport/stored"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -13,7 +13,6 @@ const (
 	// maxAlike limits the problems of one class and status, so that a flood of
 	// one kind cannot crowd out the one that decides the label.
 	maxAlike = 8
-	maxText  = 300 // bytes
 )
 
 // Build returns a node's report from a judged model. The model's host is the
@@ -25,7 +24,7 @@ func Build(node string, model *fabric.Fabric, result *rules.Result) Report {
 	}
 	profile := result.Profile
 	report := Report{
-		Version: Version, Node: node, Hostname: host.Name, Verdict: rules.Ready,
+		Version: Version, Node: node, Hostname: host.Name, Verdict: rules.Ready, IOMMU: host.Storage.IOMMU.Pointer(),
 		Profile: Profile{profile.Name, profile.Revision, profile.Digest},
 	}
 	unlisted := map[string]bool{}
@@ -47,7 +46,7 @@ func Build(node string, model *fabric.Fabric, result *rules.Result) Report {
 	}
 	for _, port := range host.Ports {
 		if !unlisted[port.Name] {
-			report.Ports = append(report.Ports, portOf(port))
+			report.Ports = append(report.Ports, stored.PortOf(port))
 		}
 	}
 	switch count := len(report.Ports); {
@@ -82,11 +81,13 @@ func ProblemOf(finding rules.Finding, where string) (Problem, bool) {
 	if finding.Class == rules.ClassStorage || (finding.Status != rules.Fail && !finding.Required) {
 		return Problem{}, false
 	}
-	return Problem{finding.Rule, finding.Class, finding.Status, clip(where), clip(finding.Message)}, true
+	return Problem{finding.Rule, finding.Class, finding.Status, stored.Clip(where), stored.Clip(finding.Message)}, true
 }
 
 // Unknown returns a problem that no rule stands behind.
-func Unknown(message string) Problem { return Problem{Status: rules.Unknown, Message: clip(message)} }
+func Unknown(message string) Problem {
+	return Problem{Status: rules.Unknown, Message: stored.Clip(message)}
+}
 
 func (r *Report) add(problem Problem) {
 	if problem.Status == rules.Fail {
@@ -103,11 +104,4 @@ func (r *Report) add(problem Problem) {
 	if alike < maxAlike && !slices.Contains(r.Problems, problem) {
 		r.Problems = append(r.Problems, problem)
 	}
-}
-
-func clip(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "..."
 }

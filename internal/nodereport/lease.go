@@ -9,16 +9,18 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rocevet/rocevet/internal/nodereport/stored"
 )
 
 const (
 	// LeasePrefix and a node's name make the name of its Lease. That name alone
 	// says whose report it is, because admission can check it against a token.
-	LeasePrefix = "rocevet-agent-"
+	LeasePrefix = stored.LeasePrefix
 	// Annotation is the key under which a Lease holds the report.
 	Annotation = "rocevet.io/report"
 	// MaxValidity is the longest that a report stands without renewal.
-	MaxValidity = time.Hour
+	MaxValidity = stored.MaxValidity
 )
 
 // Term is the timing of a report, by its agent's clock. The gate uses only the

@@ -8,16 +8,27 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rocevet/rocevet/internal/nodereport/stored"
 	"github.com/rocevet/rocevet/rules"
 )
 
 const (
 	// Version is the newest version of the format that Decode reads.
-	Version = 1
+	Version = stored.Version
 	// MaxSize is the most bytes that an encoded report may take.
-	MaxSize = 64 << 10
+	MaxSize = stored.MaxSize
 	// MaxPorts is the most ports that a report may list.
 	MaxPorts = 64
+)
+
+// The parts of a report that describe a port.
+type (
+	// Port holds the settings of a host's end of a cable.
+	Port = stored.Port
+	// Pause is the state of 802.3x pause.
+	Pause = stored.Pause
+	// Neighbour is what LLDP saw at the other end.
+	Neighbour = stored.Neighbour
 )
 
 // Report is one node's verdict, with the port settings that the gate joins to
@@ -33,6 +44,8 @@ type Report struct {
 	Problems []Problem     `json:"problems,omitempty"`
 	// Ports are those in the profile's scope, less the faulty spares.
 	Ports []Port `json:"ports,omitempty"`
+	// IOMMU says whether the host has one, for the storage rules.
+	IOMMU *bool `json:"iommu,omitempty"`
 	// ProbeAddresses are where the agent's probe responder listens.
 	ProbeAddresses []string `json:"probe_addresses,omitempty"`
 }
@@ -113,7 +126,7 @@ func (r Report) check() error {
 		return fmt.Errorf("the report lists %d ports, and the limit is %d", len(r.Ports), MaxPorts)
 	}
 	for _, port := range r.Ports {
-		if err := port.check(); err != nil {
+		if err := port.Check(); err != nil {
 			return fmt.Errorf("the report's port %.40q %w", port.Name, err)
 		}
 	}

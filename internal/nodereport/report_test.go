@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/nodereport/stored"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -36,7 +37,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		t.Errorf("written again: %v\n%s", err, again)
 	}
 	port := report.Ports[0].Model(fabric.Source{What: "agent"})
-	if diff := cmp.Diff(report.Ports[0], portOf(port)); diff != "" {
+	if diff := cmp.Diff(report.Ports[0], stored.PortOf(port)); diff != "" {
 		t.Errorf("the model loses settings:\n%s", diff)
 	}
 	if port.QoS.PriorityOf(26).Value() != 3 || port.QoS.PriorityOf(63).Known() || port.QoS.PFC.Value() != fabric.Priorities(4) {
@@ -45,7 +46,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 }
 
 func TestUnknownSettingsStayUnknown(t *testing.T) {
-	port := portOf(&fabric.Port{Name: "ens1"}).Model(fabric.Source{})
+	port := stored.PortOf(&fabric.Port{Name: "ens1"}).Model(fabric.Source{})
 	if port.MTU.Known() || port.Up.Known() || port.QoS.PFC.Known() || port.QoS.GlobalPause.Known() || port.QoS.DSCP != nil {
 		t.Errorf("%+v", port)
 	}
@@ -141,7 +142,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		for _, port := range report.Ports {
-			if err := portOf(port.Model(fabric.Source{})).check(); err != nil {
+			if err := stored.PortOf(port.Model(fabric.Source{})).Check(); err != nil {
 				t.Errorf("an accepted port %v", err)
 			}
 		}

@@ -1,8 +1,9 @@
-package nodereport
+package stored
 
 import (
 	"errors"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -38,6 +39,10 @@ type Port struct {
 	// UpperMTUs holds the MTU of each VLAN or bond above the port, by name.
 	UpperMTUs map[string]fabric.Bytes `json:"upper_mtus,omitempty"`
 
+	// Addresses are those of the routable GIDs. With ForcedToS they serve the storage rules.
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+	ForcedToS *fabric.ToS  `json:"forced_tos,omitempty"`
+
 	Neighbours []Neighbour `json:"neighbours,omitempty"`
 }
 
@@ -55,7 +60,8 @@ type Neighbour struct {
 	PortDescription string `json:"port_description,omitempty"`
 }
 
-func (p Port) check() error {
+// Check says what is wrong with a port that was decoded.
+func (p Port) Check() error {
 	switch {
 	case p.Name == "":
 		return errors.New("has no name")
@@ -69,7 +75,8 @@ func (p Port) check() error {
 
 func negative[T ~int64 | ~float64](value *T) bool { return value != nil && *value < 0 }
 
-func portOf(p *fabric.Port) Port {
+// PortOf returns what is stored of a port.
+func PortOf(p *fabric.Port) Port {
 	qos := &p.QoS
 	port := Port{
 		Name: p.Name, MAC: p.MAC, Aggregate: p.Aggregate,
@@ -83,6 +90,7 @@ func portOf(p *fabric.Port) Port {
 	}
 	if rdma := p.RDMA; rdma != nil {
 		port.RDMADevice, port.RDMAPort, port.ActiveMTU = rdma.Device, rdma.Number, rdma.ActiveMTU.Pointer()
+		port.Addresses, port.ForcedToS = addressesOf(rdma), rdma.ForcedToS.Pointer()
 		if rdma.Driver != "" {
 			port.Driver = string(rdma.Driver)
 		}
@@ -96,9 +104,24 @@ func portOf(p *fabric.Port) Port {
 		}
 	}
 	for _, n := range p.Neighbours {
-		port.Neighbours = append(port.Neighbours, Neighbour{clip(n.Device), clip(n.Chassis), clip(n.Port), clip(n.PortDescription)})
+		port.Neighbours = append(port.Neighbours, Neighbour{Clip(n.Device), Clip(n.Chassis), Clip(n.Port), Clip(n.PortDescription)})
 	}
 	return port
+}
+
+// addressesOf returns none of a long list, since a part of it would pass for the whole.
+func addressesOf(rdma *fabric.RDMA) []netip.Addr {
+	const most = 8
+	var addresses []netip.Addr
+	for _, gid := range rdma.GIDs.Value() {
+		if gid.Routable() && !slices.Contains(addresses, gid.Address) {
+			addresses = append(addresses, gid.Address)
+		}
+	}
+	if len(addresses) > most {
+		return nil
+	}
+	return addresses
 }
 
 func priorityDigits(qos *fabric.QoS, table *fabric.Classifier, codes uint8) string {
@@ -140,6 +163,16 @@ func (p Port) Model(source fabric.Source) *fabric.Port {
 		port.Neighbours = append(port.Neighbours, fabric.Neighbour{
 			Device: n.Device, Chassis: n.Chassis, Port: n.Port, PortDescription: n.PortDescription, Source: source,
 		})
+	}
+	return port
+}
+
+// StorageModel is Model with the port's addresses, as GIDs without an index or version.
+func (p Port) StorageModel(source fabric.Source) *fabric.Port {
+	port := p.Model(source)
+	port.RDMA.ForcedToS, port.RDMA.GIDs = fact(p.ForcedToS, source), fact[[]fabric.GID](nil, source)
+	for _, address := range p.Addresses {
+		port.RDMA.GIDs = fabric.Known(append(port.RDMA.GIDs.Value(), fabric.GID{Address: address}), source)
 	}
 	return port
 }

@@ -1,0 +1,50 @@
+package collectors
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/rocevet/rocevet/collectors/internal/longhorn"
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/kube"
+)
+
+// Cluster names a Kubernetes cluster that runs Longhorn.
+type Cluster struct {
+	// Kubeconfig is a file. No default one is ever used.
+	Kubeconfig string
+	// Namespace is Longhorn's. The default is longhorn-system.
+	Namespace string
+	// AgentNamespace holds the Leases of rocevet's agents. The default is rocevet.
+	AgentNamespace string
+}
+
+// ReadCluster is Read with a cluster's Longhorn objects beside the inputs, of
+// which there may be none. It only lists objects, and never a Secret. It fails
+// if the API server cannot be reached; a missing CRD or right is an unknown.
+func ReadCluster(ctx context.Context, cluster Cluster, inputs []string, options Options) (*fabric.Fabric, error) {
+	if cluster.Kubeconfig == "" {
+		return nil, errors.New("no kubeconfig file is named")
+	}
+	namespace, agents := cmp.Or(cluster.Namespace, longhorn.DefaultNamespace), cmp.Or(cluster.AgentNamespace, "rocevet")
+	if err := errors.Join(kube.CheckNamespace(namespace), kube.CheckNamespace(agents)); err != nil {
+		return nil, err
+	}
+	client, err := kube.Connect(cluster.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	c, err := collect(inputs, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, reader := range c.readers {
+		if objects, ok := reader.(*longhorn.Reader); ok {
+			if err := objects.Fetch(ctx, client, namespace, agents); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c.finish(), nil
+}
