@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 TOOLS := $(CURDIR)/.cache/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
@@ -21,8 +21,15 @@ vet:
 lint: $(TOOLS)/bin/golangci-lint
 	golangci-lint run
 
+# conda-forge's build saves the minutes that compiling it takes.
 $(TOOLS)/bin/golangci-lint:
-	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+ifneq ($(shell command -v micromamba),)
+	micromamba create --quiet --yes --prefix $(TOOLS)/lint --override-channels --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION)
+	mkdir -p $(@D)
+	ln -sf $(TOOLS)/lint/bin/golangci-lint $@
+else
+	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 # Each part adds to LAB_PACKAGES (Debian packages), LAB_DEPS and BENCHES (targets).
 include $(wildcard mk/*.mk)

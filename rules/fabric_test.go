@@ -25,8 +25,7 @@ func (s *site) ring(size int) []*fabric.Port {
 	}
 	var onward []*fabric.Port
 	for i, leaf := range leaves {
-		p, _ := cable(leaf, leaves[(i+1)%size])
-		onward = append(onward, p)
+		onward = append(onward, cable(leaf, leaves[(i+1)%size]))
 	}
 	return onward
 }
@@ -64,7 +63,7 @@ func paused(share float64) func(*site) {
 // storm starts at node1, and reaches node2 through a second leaf.
 func storm(s *site) {
 	far := s.rack(2)
-	up, _ := cable(s.leaf, far)
+	up := cable(s.leaf, far)
 	for _, p := range []*fabric.Port{s.nic, up, far.Ports[0]} {
 		pause(p, 0.8)
 	}

@@ -77,9 +77,6 @@ func (p port) measure(what string, keys ...fabric.Key) measurement {
 // complete reports whether some counter was read and none is missing.
 func (m measurement) complete() bool { return m.read > 0 && m.missing == nil }
 
-// still reports whether the counters are known not to have moved.
-func (m measurement) still() bool { return m.complete() && m.Count == 0 }
-
 // unseen is the outcome for a measurement that is not complete.
 func (m measurement) unseen() outcome {
 	if m.missing == nil {

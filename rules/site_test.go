@@ -49,11 +49,11 @@ func (s *site) addHost(name string, leaf *fabric.Device) (host *fabric.Device, n
 	return host, nic, tor
 }
 
-// cable joins two switches, and returns the port of each.
-func cable(a, b *fabric.Device) (atA, atB *fabric.Port) {
-	atA, atB = addSwitchPort(a), addSwitchPort(b)
+// cable joins two switches, and returns the port of the first.
+func cable(a, b *fabric.Device) *fabric.Port {
+	atA, atB := addSwitchPort(a), addSwitchPort(b)
 	atA.Neighbours = []fabric.Neighbour{{Device: b.Name, Port: atB.Name}}
-	return atA, atB
+	return atA
 }
 
 // bond gives the host a second port, bonded with the first, and returns it.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"sort"
 
 	"github.com/klauspost/compress/gzip"
@@ -49,7 +50,7 @@ func meaningOf(link wire.LinkType, frame []byte) (m meaning, icrc, wantedICRC ui
 // blankPayload copies a frame into scratch, with zeros after the last byte that
 // the analysis reads. The ICRC is made as right, or as wrong, as it was.
 func blankPayload(scratch []byte, link wire.LinkType, frame []byte) []byte {
-	blanked := append(scratch[:0], frame...)
+	blanked := slices.Replace(scratch, 0, len(scratch), frame...)
 	original, icrc, wantedICRC := meaningOf(link, frame)
 	if kind := original.packet.Kind; kind == wire.MACControl || kind == wire.LLDP {
 		return blanked

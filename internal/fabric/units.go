@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"fmt"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -109,5 +108,9 @@ func (s PrioritySet) String() string {
 	if s == 0 {
 		return "none"
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(s.List()), "[]"), " ", ",")
+	var members []string
+	for _, p := range s.List() {
+		members = append(members, p.String())
+	}
+	return strings.Join(members, ",")
 }

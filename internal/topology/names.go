@@ -119,9 +119,10 @@ func findPort(d *fabric.Device, name string, aliasFirst bool) *fabric.Port {
 
 // plainPort spells Et1/1, Eth 1/1 and ethernet1/1 alike, and drops Junos's unit 0.
 func plainPort(name string) string {
+	const whole = "ethernet"
 	name = strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(name, " ", "")), ".0")
-	if digit := strings.IndexAny(name, "0123456789"); digit >= 2 && strings.HasPrefix("ethernet", name[:digit]) {
-		return "ethernet" + name[digit:]
+	if digit := strings.IndexAny(name, "0123456789"); digit >= 2 && digit <= len(whole) && name[:digit] == whole[:digit] {
+		return whole + name[digit:]
 	}
 	return name
 }
