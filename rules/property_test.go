@@ -86,7 +86,7 @@ func flips(before, after *Result) []string {
 // TestMissingInputNeverFlipsAResult alters the site as a random case does, and
 // then takes random inputs away, one after another.
 func TestMissingInputNeverFlipsAResult(t *testing.T) {
-	cases := slices.Concat(configCases, trafficCases, fabricCases)
+	cases := slices.Concat(configCases, trafficCases, fabricCases, drbdCases, kernelStorageCases)
 	var loaded []*profiles.Profile
 	for _, name := range []string{"lossless", "lossless", "ecn-only", "sonic", "lossy"} {
 		loaded = append(loaded, bufferProfile(t, "extends: "+name))

@@ -168,7 +168,7 @@ func TestStorageProfiles(t *testing.T) {
 }
 
 func TestTheDRBDProfileRequiresTheToSAndAllThatLosslessDoes(t *testing.T) {
-	drbd, want := bufferProfile(t, "extends: drbd"), append(bufferProfile(t, "").Required.Host, "roce/tos")
+	drbd, want := bufferProfile(t, "extends: drbd"), slices.Concat(bufferProfile(t, "").Required.Host, []string{"roce/tos"})
 	if got := slices.Sorted(slices.Values(drbd.Required.Host)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("drbd requires %v, want %v", got, want)
 	}

@@ -127,3 +127,14 @@ func Lines(text string, first int) iter.Seq2[int, string] {
 		}
 	}
 }
+
+var fence = regexp.MustCompile("(?m)^```\\w* *$")
+
+// Unfenced empties the lines of Markdown's code fences, which come along when a
+// file is pasted from a chat or a ticket. Line numbers are kept.
+func Unfenced(text string) string {
+	if !strings.HasPrefix(strings.TrimSpace(text), "```") {
+		return text
+	}
+	return fence.ReplaceAllString(text, "")
+}

@@ -141,6 +141,7 @@ func TestIncludes(t *testing.T) {
 		entry, want string
 	}{
 		"a folder without drbd.conf": {map[string]string{"global_common.conf": rdmaNet, "r.res": plain}, "", inherited},
+		"pasted in a code fence":     {map[string]string{"r.res": "```\n" + rdmaNet + plain + "```\n"}, "", inherited},
 		"two hosts' folders":         {map[string]string{"a/global_common.conf": rdmaNet, "b/r.res": plain}, "", "r tcp 0 2048" + pair},
 		"absolute, in a copy": {map[string]string{
 			"drbd.conf": rdmaNet + `include "/etc/drbd.d/*.res";`, "drbd.d/r.res": plain,

@@ -84,7 +84,7 @@ func (r *Reader) ReadText(file input.File, text string) bool {
 
 // Read implements input.Reader.
 func (r *Reader) Read(block input.Block) (bool, error) {
-	if block.Filtered || !isObjects(block.Text) {
+	if block.Text = input.Unfenced(block.Text); block.Filtered || !isObjects(block.Text) {
 		return false, nil
 	}
 	for _, line := range []string{"\nWarning: ", "\nError from server", "\nerror: ", "\nNo resources found"} {
@@ -153,20 +153,47 @@ func split(block input.Block) ([]item, error) {
 			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
 			return nil, fmt.Errorf("the YAML of the Kubernetes objects is malformed or cut short near line %d", block.Line+max(line, 1)-1)
 		}
-		nodes := root.Content
-		if list := child(nodes[0], "items"); list.Kind == yaml.SequenceNode {
-			if nodes = list.Content; len(nodes) == 0 {
-				items = append(items, item{})
-			}
-		} else if nodes[0].Kind == yaml.SequenceNode {
-			nodes = nodes[0].Content
-		}
-		for _, node := range nodes {
-			if k := (typeMeta{child(node, "apiVersion").Value, child(node, "kind").Value}).kind(); k != "" {
-				items = append(items, item{k, toJSON(node), block.Line + node.Line - 1})
-			}
+		for _, top := range concatenated(root.Content[0]) {
+			items = append(items, itemsOf(top, block.Line)...)
 		}
 	}
+}
+
+// concatenated parts outputs that were appended to one file without "---",
+// which read as one mapping whose keys repeat.
+func concatenated(root *yaml.Node) []*yaml.Node {
+	if root.Kind != yaml.MappingNode {
+		return []*yaml.Node{root}
+	}
+	var parts []*yaml.Node
+	var seen map[string]bool
+	for pair := range slices.Chunk(root.Content, 2) {
+		if key := pair[0]; seen == nil || seen[key.Value] {
+			parts, seen = append(parts, &yaml.Node{Kind: yaml.MappingNode, Line: key.Line}), map[string]bool{}
+		}
+		last := parts[len(parts)-1]
+		last.Content, seen[pair[0].Value] = append(last.Content, pair...), true
+	}
+	return parts
+}
+
+func itemsOf(top *yaml.Node, offset int) []item {
+	nodes := []*yaml.Node{top}
+	if list := child(top, "items"); list.Kind == yaml.SequenceNode {
+		nodes = list.Content
+	} else if top.Kind == yaml.SequenceNode {
+		nodes = top.Content
+	}
+	if len(nodes) == 0 {
+		return []item{{}}
+	}
+	var items []item
+	for _, node := range nodes {
+		if k := (typeMeta{child(node, "apiVersion").Value, child(node, "kind").Value}).kind(); k != "" {
+			items = append(items, item{k, toJSON(node), offset + node.Line - 1})
+		}
+	}
+	return items
 }
 
 func child(mapping *yaml.Node, key string) *yaml.Node {

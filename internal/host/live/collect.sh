@@ -116,7 +116,8 @@ storage() {
 	for name in transport address; do optional "class/nvme/*/$name"; done
 	for name in trtype traddr; do optional "kernel/config/nvmet/ports/*/addr_$name"; done
 	if [ -d class/iscsi_transport/iser ]; then optional 'class/scsi_host/*/proc_name'; fi
-	optional 'kernel/config/target/iscsi/*/*/np/*/iser'
+	# A portal's path holds colons, so it cannot be told from its text in grep's output.
+	for portal in kernel/config/target/iscsi/*/*/np/*/iser; do at cat "$portal"; done
 	at cat module/drbd/version
 	if [ "$sys" = /sys ] && { [ -d module/drbd ] || have drbdadm; }; then
 		run modinfo drbd
