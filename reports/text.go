@@ -104,9 +104,10 @@ func (p page) cause(c cause) {
 	}
 }
 
-// route lists the hops between two hosts, and marks the first that fails.
+// route lists the hops between two hosts, and marks the first that fails and the first whose ends disagree.
 func (p page) route(hops []rules.Hop) {
 	firstFault := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail })
+	firstDisagreement := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail && explainedBy[hop.Rule] != nil })
 	for i, hop := range hops {
 		if i == 0 {
 			p.line("")
@@ -115,7 +116,10 @@ func (p page) route(hops []rules.Hop) {
 		if hop.Rule != "" {
 			rest += ": " + hop.Rule + ": " + hop.Message
 		}
-		if i == firstFault {
+		switch i {
+		case firstDisagreement:
+			rest += "  <- first disagreement"
+		case firstFault:
 			rest += "  <- first fault"
 		}
 		p.heading(hop.Status, fmt.Sprintf("%-7s", strings.ToUpper(string(hop.Status))), rest)

@@ -190,7 +190,11 @@ func newFinding(rule Rule, about subject, o outcome) Finding {
 		finding.Effect, finding.Fix = cmp.Or(o.effect, rule.Why), cmp.Or(o.fix, rule.Fix)
 		finding.Verify, finding.Undo = o.verify, o.undo
 	case Unknown:
-		finding.Fix = cmp.Or(o.fix, "Supply: "+rule.Needs)
+		needs := rule.Needs
+		if about.kind == fabric.Switch && rule.Class != ClassConfig {
+			needs = "two dated readings of these counters from the switch"
+		}
+		finding.Fix = cmp.Or(o.fix, "Supply: "+needs)
 	}
 	return finding
 }

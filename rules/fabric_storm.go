@@ -100,7 +100,7 @@ func either(first, second pauseFlow) pauseFlow {
 
 func (s stormMap) reportOrigins(d *fabric.Device) (count int) {
 	report := func(p *fabric.Port, flow pauseFlow, message string, victims []string, owner Owner) {
-		o := outcome{status: flow.status, message: message, owner: owner}.want("no lasting pause").from(flow.source).got("pause %s", flow.found)
+		o := outcome{status: flow.status, message: message, owner: owner}.want("no lasting pause").from(flow.source).got("pause: %s", flow.found)
 		if len(victims) > 0 {
 			o.found += fmt.Sprintf("; victims (%d): %s", len(victims), strings.Join(victims[:min(len(victims), 12)], ", "))
 		}
