@@ -8,15 +8,28 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
+// inFixOrder sorts stably by urgency, and then by the catalogue. It sorts keys,
+// because a finding is large to move.
+func inFixOrder(findings []Finding) []Finding {
+	type key struct{ urgency, rule, at int }
+	keys := make([]key, len(findings))
+	for i := range findings {
+		keys[i] = key{urgency(&findings[i]), position()[findings[i].Rule], i}
+	}
+	slices.SortFunc(keys, func(x, y key) int { return cmp.Or(x.urgency-y.urgency, x.rule-y.rule, x.at-y.at) })
+	sorted := slices.Grow(findings[:0:0], len(findings))
+	for _, k := range keys {
+		sorted = append(sorted, findings[k.at])
+	}
+	return sorted
+}
+
 // conclude orders the findings and derives the verdicts and the coverage.
 func (a *audit) conclude() {
 	a.demandRequired()
 	a.tolerateSparePorts()
 	result := &a.result
-	index := position()
-	slices.SortStableFunc(result.Findings, func(x, y Finding) int {
-		return cmp.Or(urgency(&x)-urgency(&y), index[x.Rule]-index[y.Rule])
-	})
+	result.Findings = inFixOrder(result.Findings)
 
 	result.Verdict = Ready
 	verdicts := map[string]Verdict{}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
+
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -26,10 +28,28 @@ var counterMetrics = func() (all [fabric.CounterCount]counterMetric) {
 		if stem, isTime := strings.CutSuffix(name, "_microseconds"); isTime {
 			name, perUnit = stem+"_seconds", 1e6
 		}
-		all[c] = counterMetric{metric{"roce_" + name + "_total", info.Help + "."}, perUnit}
+		var names []string
+		if info.Direction != "" {
+			names = append(names, "direction")
+		}
+		if c <= fabric.QueueMarked { // the last that is counted by priority
+			names = append(names, "priority")
+		}
+		all[c] = counterMetric{declare(Counters, "roce_"+name+"_total", info.Help+".", names...), perUnit}
 	}
 	return all
 }()
+
+var (
+	directionPairs = map[string]*dto.LabelPair{"rx": newPair("direction", "rx"), "tx": newPair("direction", "tx")}
+	priorityPairs  = func() map[fabric.Priority]*dto.LabelPair {
+		all := map[fabric.Priority]*dto.LabelPair{}
+		for priority := range fabric.Priority(fabric.PriorityCount) {
+			all[priority] = newPair("priority", priority.String())
+		}
+		return all
+	}()
+)
 
 // addCounters publishes a port's counters. The members of a bond share their
 // RDMA device's, which are published once, under the bond's name: counted holds
@@ -42,7 +62,9 @@ func (f families) addCounters(p port, widen widener, counted map[*fabric.Feed]bo
 		if feed == nil || counted[feed] {
 			continue
 		}
-		published = append(published, feed)
+		if !slices.Contains(published, feed) {
+			published = append(published, feed)
+		}
 		about, netdev := own, p.Name
 		if p.sharesWithBond(feed) {
 			netdev = p.RDMA.Bond.Name
@@ -54,10 +76,7 @@ func (f families) addCounters(p port, widen widener, counted map[*fabric.Feed]bo
 		if !ok {
 			continue
 		}
-		about = about.withKnown("direction", key.Counter.Info().Direction)
-		if key.Priority != fabric.NoPriority {
-			about = about.with("priority", key.Priority.String())
-		}
+		about = about.withPairs(directionPairs[key.Counter.Info().Direction], priorityPairs[key.Priority])
 		m := counterMetrics[key.Counter]
 		f.add(m.metric, about, float64(total)/m.perUnit)
 	}

@@ -16,9 +16,40 @@ type labels []*dto.LabelPair
 
 // with returns a copy that has one more label, in the order of names.
 func (l labels) with(name, value string) labels {
-	at, _ := slices.BinarySearchFunc(l, name, func(pair *dto.LabelPair, name string) int { return strings.Compare(pair.GetName(), name) })
-	pair := &dto.LabelPair{Name: &name, Value: new(strings.ToValidUTF8(value, "\uFFFD"))}
-	return slices.Concat(l[:at], labels{pair}, l[at:])
+	return l.withPairs(newPair(name, value))
+}
+
+func newPair(name, value string) *dto.LabelPair {
+	return &dto.LabelPair{Name: &name, Value: new(strings.ToValidUTF8(value, "\uFFFD"))}
+}
+
+// withPairs is with for pairs that many series share. It leaves out those that are nil.
+func (l labels) withPairs(pairs ...*dto.LabelPair) labels {
+	all := append(make(labels, 0, len(l)+len(pairs)), l...)
+	for _, pair := range pairs {
+		if pair != nil {
+			at, _ := slices.BinarySearchFunc(all, pair, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
+			all = slices.Insert(all, at, pair)
+		}
+	}
+	return all
+}
+
+// pairs makes each pair of one label once.
+type pairs struct {
+	name    string
+	byValue map[string]*dto.LabelPair
+}
+
+func newPairs(name string) pairs { return pairs{name, map[string]*dto.LabelPair{}} }
+
+func (p pairs) of(value string) *dto.LabelPair {
+	pair := p.byValue[value]
+	if pair == nil {
+		pair = newPair(p.name, value)
+		p.byValue[value] = pair
+	}
+	return pair
 }
 
 // withKnown leaves the label out if its value is empty.

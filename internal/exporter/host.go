@@ -16,11 +16,14 @@ const (
 	windowIntervals = 6
 	// A read is waited for during one interval, within these limits.
 	minTimeout, maxTimeout = time.Second, 5 * time.Second
+	// Slow facts are read again after so many intervals, within these limits.
+	refreshIntervals       = 12
+	minRefresh, maxRefresh = 30 * time.Second, 2 * time.Minute
 )
 
 // HostOptions configures the source that reads this host.
 type HostOptions struct {
-	// Live may leave Window and Timeout to follow from Interval.
+	// Live may leave Window, Timeout and Refresh to follow from Interval.
 	Live     live.Options
 	Interval time.Duration
 	// WarmUp separates the two readings of the first sample, which with one
@@ -36,6 +39,7 @@ type HostOptions struct {
 func Host(options HostOptions) (Source, error) {
 	options.Live.Window = cmp.Or(options.Live.Window, windowIntervals*options.Interval)
 	options.Live.Timeout = cmp.Or(options.Live.Timeout, min(max(options.Interval, minTimeout), maxTimeout))
+	options.Live.Refresh = cmp.Or(options.Live.Refresh, min(max(refreshIntervals*options.Interval, minRefresh), maxRefresh))
 	sampler, err := live.NewSampler(options.Live)
 	if err != nil {
 		return nil, err

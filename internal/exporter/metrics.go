@@ -17,18 +17,18 @@ import (
 )
 
 var (
-	readyMetric   = metric{"roce_ready", "1 while the verdict is ready."}
-	verdictMetric = metric{"roce_verdict", "1 for the present verdict: ready, not-ready or incomplete."}
-	ruleStatus    = metric{"roce_rule_status", "1 for each rule's present status on a port, or on the host if netdev is empty."}
-	staleMetric   = metric{"roce_stale", "1 while no sample has ended for three intervals."}
-	sampleTime    = metric{"roce_sample_timestamp_seconds", "When the last sample ended."}
-	sampleEvery   = metric{"roce_sample_interval_seconds", "The time between two samples."}
-	profileInfo   = metric{"roce_profile_info", "The profile in use, with its RoCE DSCP and priority."}
-	profileReload = metric{"roce_profile_last_reload_successful", "0 while the old profile stays because a reload failed."}
-	buildInfo     = metric{"roce_build_info", "The release of rocevet."}
-	readSuccess   = metric{"roce_collector_success", "1 if the collector's last read succeeded and is not stale."}
-	readDuration  = metric{"roce_collector_duration_seconds", "How long the collector's last read took."}
-	readAge       = metric{"roce_collector_data_age_seconds", "The time since the collector last read its data."}
+	readyMetric   = declare(Verdicts, "roce_ready", "1 while the verdict is ready.")
+	verdictMetric = declare(Verdicts, "roce_verdict", "1 for the present verdict: ready, not-ready or incomplete.", "verdict")
+	ruleStatus    = declare(Verdicts, "roce_rule_status", "1 for each rule's present status on a port, or on the host if netdev is empty.", "rule", "netdev", "status")
+	staleMetric   = declare(Verdicts, "roce_stale", "1 while no sample has ended for three intervals.")
+	sampleTime    = declare(Verdicts, "roce_sample_timestamp_seconds", "When the last sample ended.")
+	sampleEvery   = declare(Verdicts, "roce_sample_interval_seconds", "The time between two samples.")
+	profileInfo   = declare(Verdicts, "roce_profile_info", "The profile in use, with its RoCE DSCP and priority.", "name", "revision", "digest", "dscp", "priority")
+	profileReload = declare(Verdicts, "roce_profile_last_reload_successful", "0 while the old profile stays because a reload failed.")
+	buildInfo     = declare(Verdicts, "roce_build_info", "The release of rocevet.", "version")
+	readSuccess   = declare(Verdicts, "roce_collector_success", "1 if the collector's last read succeeded and is not stale.", "collector", "device")
+	readDuration  = declare(Verdicts, "roce_collector_duration_seconds", "How long the collector's last read took.", "collector", "device")
+	readAge       = declare(Verdicts, "roce_collector_data_age_seconds", "The time since the collector last read its data.", "collector", "device")
 )
 
 // Gather implements prometheus.Gatherer. It never fails.
@@ -132,7 +132,8 @@ var gravity = []rules.Status{rules.Skip, rules.Pass, rules.Waived, rules.Unknown
 
 func (f families) addRules(j *Judgement, systems map[string]string) {
 	type subject struct{ rule, system, netdev string }
-	statuses := map[subject]rules.Status{}
+	subjects := make([]subject, 0, len(j.Result.Findings))
+	statuses := make(map[subject]rules.Status, len(j.Result.Findings))
 	for i := range j.Result.Findings {
 		finding := &j.Result.Findings[i]
 		about := subject{rule: finding.Rule}
@@ -140,14 +141,16 @@ func (f families) addRules(j *Judgement, systems map[string]string) {
 		if system, isDevice := systems[finding.Device]; isDevice {
 			about.system, about.netdev = system, finding.Port
 		}
-		if slices.Index(gravity, finding.Status) > slices.Index(gravity, statuses[about]) {
+		before, seen := statuses[about]
+		if !seen {
+			subjects = append(subjects, about)
+		}
+		if slices.Index(gravity, finding.Status) > slices.Index(gravity, before) {
 			statuses[about] = finding.Status
 		}
 	}
-	for _, about := range slices.SortedFunc(maps.Keys(statuses), func(a, b subject) int {
-		return cmp.Or(cmp.Compare(a.system, b.system), cmp.Compare(a.netdev, b.netdev), cmp.Compare(a.rule, b.rule))
-	}) {
-		f.add(ruleStatus, labels{}.with("netdev", about.netdev).with("rule", about.rule).
-			with("status", string(statuses[about])).withKnown("system", about.system), 1)
+	netdev, rule, status := newPairs("netdev"), newPairs("rule"), newPairs("status")
+	for _, about := range subjects {
+		f.add(ruleStatus, labels{netdev.of(about.netdev), rule.of(about.rule), status.of(string(statuses[about]))}.withKnown("system", about.system), 1)
 	}
 }

@@ -34,7 +34,8 @@ func (e *Exporter) Handler() http.Handler {
 		return append(usage, own...), err
 	})
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(gather, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
+	routes.Handle("GET /metrics", compressed(promhttp.HandlerFor(gather,
+		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, DisableCompression: true})))
 	routes.HandleFunc("GET /{$}", e.serveStatus)
 	routes.HandleFunc("GET /report.json", e.serveReport)
 	routes.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "running") })

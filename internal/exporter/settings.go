@@ -9,21 +9,21 @@ import (
 )
 
 var (
-	portInfo     = metric{"roce_port_info", "The driver and firmware of a port in scope."}
-	portUp       = metric{"roce_port_up", "1 while the port has a link."}
-	portSpeed    = metric{"roce_port_speed_bytes_per_second", "The rate of the link."}
-	portMTU      = metric{"roce_port_mtu_bytes", "The IP MTU."}
-	activeMTU    = metric{"roce_active_mtu_bytes", "The RoCE MTU that the device reports."}
-	trustInfo    = metric{"roce_qos_trust_info", "The marking that selects the class: dscp, pcp or none."}
-	dscpPriority = metric{"roce_qos_dscp_priority", "The priority that the port gives to the profile's DSCPs."}
-	defaultToS   = metric{"roce_default_tos", "The ToS byte of an RDMA-CM connection that asks for none."}
-	pfcEnabled   = metric{"roce_pfc_enabled", "1 if PFC is on for the priority."}
-	pfcHeadroom  = metric{"roce_pfc_headroom_bytes", "What the RoCE priority may still take in after it has sent pause."}
-	pfcWatchdog  = metric{"roce_pfc_watchdog_enabled", "1 if the port has a guard against endless pause."}
-	globalPause  = metric{"roce_global_pause_enabled", "1 if 802.3x pause is on."}
-	ecnEnabled   = metric{"roce_ecn_enabled", "1 if the RoCE priority answers marks (notify), slows down on CNPs (react) or marks (mark)."}
-	queuePairs   = metric{"roce_queue_pairs", "The queue pairs of applications."}
-	pairsInError = metric{"roce_queue_pairs_in_error", "The queue pairs that are in the error state."}
+	portInfo     = declare(Settings, "roce_port_info", "The driver and firmware of a port in scope.", "driver", "firmware", "aggregate")
+	portUp       = declare(Settings, "roce_port_up", "1 while the port has a link.")
+	portSpeed    = declare(Settings, "roce_port_speed_bytes_per_second", "The rate of the link.")
+	portMTU      = declare(Settings, "roce_port_mtu_bytes", "The IP MTU.")
+	activeMTU    = declare(Settings, "roce_active_mtu_bytes", "The RoCE MTU that the device reports.")
+	trustInfo    = declare(Settings, "roce_qos_trust_info", "The marking that selects the class: dscp, pcp or none.", "trust")
+	dscpPriority = declare(Settings, "roce_qos_dscp_priority", "The priority that the port gives to the profile's DSCPs.", "traffic", "dscp")
+	defaultToS   = declare(Settings, "roce_default_tos", "The ToS byte of an RDMA-CM connection that asks for none.")
+	pfcEnabled   = declare(Settings, "roce_pfc_enabled", "1 if PFC is on for the priority.", "priority")
+	pfcHeadroom  = declare(Settings, "roce_pfc_headroom_bytes", "What the RoCE priority may still take in after it has sent pause.", "priority")
+	pfcWatchdog  = declare(Settings, "roce_pfc_watchdog_enabled", "1 if the port has a guard against endless pause.")
+	globalPause  = declare(Settings, "roce_global_pause_enabled", "1 if 802.3x pause is on.", "direction")
+	ecnEnabled   = declare(Settings, "roce_ecn_enabled", "1 if the RoCE priority answers marks (notify), slows down on CNPs (react) or marks (mark).", "priority", "role")
+	queuePairs   = declare(Settings, "roce_queue_pairs", "The queue pairs of applications.")
+	pairsInError = declare(Settings, "roce_queue_pairs_in_error", "The queue pairs that are in the error state.")
 )
 
 // port is a port in scope, with its device's value of the label "system".
@@ -88,7 +88,7 @@ func (f families) addQoS(about labels, qos *fabric.QoS, profile *profiles.Profil
 	mapped("cnp", profile.CNP.DSCP)
 	if enabled, ok := qos.PFC.Get(); ok {
 		for priority := range fabric.Priority(fabric.PriorityCount) {
-			f.add(pfcEnabled, about.with("priority", priority.String()), oneIf(enabled.Has(priority)))
+			f.add(pfcEnabled, about.withPairs(priorityPairs[priority]), oneIf(enabled.Has(priority)))
 		}
 	}
 	if pause, ok := qos.GlobalPause.Get(); ok {
