@@ -35,6 +35,8 @@ type audit struct {
 	edges []*fabric.Device
 	// inScope holds the ports that are judged.
 	inScope map[*fabric.Port]bool
+	// idlePorts saves each traffic rule from measuring that again.
+	idlePorts map[*fabric.Port]bool
 	// answered holds the required rules that have a finding on a host.
 	answered map[deviceRule]bool
 	// sawTraffic is true once the loss of a busy host port has been judged.
@@ -50,6 +52,9 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 		options.Now = time.Now()
 	}
 	a := newAudit(model, profile, options)
+	if options.All && len(model.Devices) == 1 { // as for an exporter, which judges again and again
+		a.result.Findings = make([]Finding, 0, len(a.inScope)*len(catalogue()))
+	}
 	for _, d := range model.Devices {
 		a.judgeDevice(d)
 	}
@@ -68,10 +73,11 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) *audit {
 	a := &audit{
 		model: model, profile: profile, options: options,
-		peers:    make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)),
-		graph:    routing.NewGraph(model),
-		inScope:  map[*fabric.Port]bool{},
-		answered: map[deviceRule]bool{},
+		peers:     make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)),
+		graph:     routing.NewGraph(model),
+		inScope:   map[*fabric.Port]bool{},
+		idlePorts: map[*fabric.Port]bool{},
+		answered:  map[deviceRule]bool{},
 	}
 	a.result = Result{
 		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.LatestRevision), profile.Digest()},

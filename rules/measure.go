@@ -135,9 +135,13 @@ var anyAtAll = profiles.Rate{}
 
 // idle reports whether the port is known to have carried no RDMA traffic.
 func (p port) idle() bool {
+	if idle, measured := p.idlePorts[p.Port]; measured {
+		return idle
+	}
 	rx := p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)
 	tx := p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...)
-	return rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
+	p.idlePorts[p.Port] = rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
+	return p.idlePorts[p.Port]
 }
 
 const noTraffic = "there was no RDMA traffic between the readings"

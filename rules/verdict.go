@@ -8,20 +8,24 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// inFixOrder sorts stably by urgency, and then by the catalogue. It sorts keys,
+// sortFindings sorts stably by urgency, and then by the catalogue. It sorts keys,
 // because a finding is large to move.
-func inFixOrder(findings []Finding) []Finding {
+func sortFindings(findings []Finding) {
 	type key struct{ urgency, rule, at int }
 	keys := make([]key, len(findings))
 	for i := range findings {
 		keys[i] = key{urgency(&findings[i]), position()[findings[i].Rule], i}
 	}
 	slices.SortFunc(keys, func(x, y key) int { return cmp.Or(x.urgency-y.urgency, x.rule-y.rule, x.at-y.at) })
-	sorted := slices.Grow(findings[:0:0], len(findings))
-	for _, k := range keys {
-		sorted = append(sorted, findings[k.at])
+	// Each cycle of the permutation is followed in place.
+	for start := range keys {
+		first, to := findings[start], start
+		for keys[to].at != start {
+			from := keys[to].at
+			findings[to], keys[to].at, to = findings[from], to, from
+		}
+		findings[to], keys[to].at = first, to
 	}
-	return sorted
 }
 
 // conclude orders the findings and derives the verdicts and the coverage.
@@ -29,7 +33,7 @@ func (a *audit) conclude() {
 	a.demandRequired()
 	a.tolerateSparePorts()
 	result := &a.result
-	result.Findings = inFixOrder(result.Findings)
+	sortFindings(result.Findings)
 
 	result.Verdict = Ready
 	verdicts := map[string]Verdict{}

@@ -64,6 +64,8 @@ func (l labels) withKnown(name, value string) labels {
 // once for each sample, where a registry would check and sort them at each scrape.
 type families map[string]*dto.MetricFamily
 
+var commonGauges = map[float64]*dto.Gauge{0: {Value: new(0.0)}, 1: {Value: new(1.0)}}
+
 func (f families) add(m metric, about labels, value float64) {
 	family := f[m.name]
 	if family == nil {
@@ -75,9 +77,9 @@ func (f families) add(m metric, about labels, value float64) {
 	}
 	series := &dto.Metric{Label: about}
 	if family.GetType() == dto.MetricType_COUNTER {
-		series.Counter = &dto.Counter{Value: &value}
-	} else {
-		series.Gauge = &dto.Gauge{Value: &value}
+		series.Counter = &dto.Counter{Value: new(value)}
+	} else if series.Gauge = commonGauges[value]; series.Gauge == nil {
+		series.Gauge = &dto.Gauge{Value: new(value)}
 	}
 	family.Metric = append(family.Metric, series)
 }

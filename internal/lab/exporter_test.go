@@ -39,6 +39,7 @@ func TestLabExporterEqualsEthtoolAndSysfs(t *testing.T) {
 	guest := l.B
 	nic := guest.AddNIC(t, 0)
 	guest.Run(t, losslessSetup)
+	nic.SetCounters(t, map[string]uint64{"rx_prio3_pause": 1}) // the others appear while the exporter runs
 	job := startExporter(t, guest)
 	awaitMetric(t, guest, "roce_stale 0")
 

@@ -96,7 +96,7 @@ func BenchmarkExporterCPU(b *testing.B) {
 
 	compare := func(options live.Options) func(*testing.B) {
 		return func(b *testing.B) {
-			const turns, perTurn = 10, 90 // a turn holds one scan of the whole GID tables
+			const turns, perTurn = 5, 90 // a turn holds one scan of the whole GID tables
 			e := newBench(b, options)
 			spend := func(pid int, step func()) time.Duration {
 				before := cpuTime(b, pid)
@@ -137,6 +137,7 @@ func BenchmarkExporterResident(b *testing.B) {
 		status, err := process.NewStatus()
 		check(b, err)
 		b.ReportMetric(float64(status.VmHWM)/1e6, unit)
+		b.ReportMetric(float64(status.RssFile)/1e6, "program-MB")
 	}
 	for range 200 {
 		time.Sleep(exporter.MinInterval)
