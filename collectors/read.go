@@ -97,6 +97,8 @@ func (c *collection) readFile(file input.File) error {
 		return fmt.Errorf("%s: %w", file.Path, err)
 	case err != nil:
 		c.note(fabric.NoteUnreadable, file.Path, 0, err.Error())
+	case !used && file.Named && len(file.Head) == 0:
+		return fmt.Errorf("%s: the file is empty", file.Path)
 	case !used && file.Named:
 		return fmt.Errorf("%s: not a transcript, snapshot, switch configuration, capture or other known input", file.Path)
 	case !used && file.Link == "":

@@ -63,7 +63,7 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, key string, tag r
 	kind, empty := target.Kind(), node.Tag == "!!null"
 	switch {
 	case isScalar || (kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice):
-		if node.Kind != yaml.ScalarNode || empty {
+		if node.Kind != yaml.ScalarNode || (empty && key != "description") {
 			return at.errorf("%s needs a single value", key)
 		}
 		if err := setScalar(target, strings.TrimSpace(node.Value), tag); err != nil {

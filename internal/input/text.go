@@ -36,9 +36,9 @@ func Text(data []byte) (string, bool) {
 		data = fromWindows1252(data)
 	}
 	if isPlain(data) {
-		return string(data), true
+		return unfenced(string(data)), true
 	}
-	return cleanLines(escapes.ReplaceAllString(string(data), "")), true
+	return unfenced(cleanLines(escapes.ReplaceAllString(string(data), ""))), true
 }
 
 // wideEncoding recognises UTF-16 by its byte-order mark, or by the zero bytes
@@ -130,9 +130,9 @@ func Lines(text string, first int) iter.Seq2[int, string] {
 
 var fence = regexp.MustCompile("(?m)^```\\w* *$")
 
-// Unfenced empties the lines of Markdown's code fences, which come along when a
+// unfenced empties the lines of Markdown's code fences, which come along when a
 // file is pasted from a chat or a ticket. Line numbers are kept.
-func Unfenced(text string) string {
+func unfenced(text string) string {
 	if !strings.HasPrefix(strings.TrimSpace(text), "```") {
 		return text
 	}

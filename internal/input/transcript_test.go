@@ -33,6 +33,9 @@ func TestTextReadsAFileHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%s: got %q, %v", name, got, ok)
 		}
 	}
+	if got, _ := Text([]byte("```console\r\n" + clean + "```\n")); got != "\n"+clean+"\n" {
+		t.Errorf("in a code fence: got %q", got)
+	}
 	if _, ok := Text([]byte("\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x03")); ok {
 		t.Error("a program was taken for text")
 	}

@@ -49,6 +49,11 @@ func sideOf(header string, nouns []string) (string, bool) {
 func layoutOf(headers []string) (layout, bool) {
 	places := layout{-1, -1, -1, -1, -1}
 	last := nearDevice
+	type unsidedPort struct {
+		at     int
+		likely column
+	}
+	var unsided []unsidedPort
 	for i, header := range headers {
 		header = strings.Join(strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
 		portSide, isPort := sideOf(header, portWords)
@@ -62,7 +67,7 @@ func layoutOf(headers []string) (layout, bool) {
 		case isPort && portSide == "switch":
 			choices = []column{farPort, nearPort}
 		case isPort && portSide == "":
-			choices = []column{last + nearPort}
+			unsided = append(unsided, unsidedPort{i, last + nearPort})
 		case isPort:
 			choices = []column{nearPort}
 		case slices.Contains(farWords, deviceSide) || (len(header) > 1 && slices.Contains(farWords, header)):
@@ -79,7 +84,24 @@ func layoutOf(headers []string) (layout, bool) {
 			}
 		}
 	}
-	return places, !slices.Contains(places[:cableLength], -1)
+	for _, port := range unsided {
+		choices := []column{port.likely, nearPort, farPort}
+		if free := slices.IndexFunc(choices, func(c column) bool { return places[c] < 0 }); free >= 0 {
+			places[choices[free]] = port.at
+		}
+	}
+	return places, len(places.missing()) == 0
+}
+
+// missing names the columns that a cable needs and the layout lacks.
+func (l layout) missing() []string {
+	var names []string
+	for at, name := range []string{"device", "port", "peer_device", "peer_port"} {
+		if l[at] < 0 {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func namesFarDevice(header string) bool {

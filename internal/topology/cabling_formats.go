@@ -16,20 +16,25 @@ import (
 // readCSV takes the first row that names both ends as the header, so that a
 // title above it does no harm.
 func (c *Cabling) readCSV(block input.Block) (bool, error) {
+	var lacking error
 	offset, number := 0, block.Line
 	for line := range strings.Lines(block.Text[:min(len(block.Text), headSize)]) {
 		for _, separator := range ",;\t|" {
-			if strings.Count(line, string(separator)) < 3 {
+			if strings.Count(line, string(separator)) < 2 {
 				continue
 			}
 			headers, _ := newCSVReader(strings.TrimPrefix(line, "#"), separator).Read()
-			if places, ok := layoutOf(headers); ok {
+			places, ok := layoutOf(headers)
+			if ok {
 				return true, c.readRows(block, newCSVReader(block.Text[offset+len(line):], separator), places, number)
+			}
+			if missing := places.missing(); len(missing) == 1 && lacking == nil {
+				lacking = fmt.Errorf("line %d: the cabling table has no column for %s", number, missing[0])
 			}
 		}
 		offset, number = offset+len(line), number+1
 	}
-	return false, nil
+	return false, lacking
 }
 
 func newCSVReader(text string, separator rune) *csv.Reader {

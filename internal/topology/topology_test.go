@@ -75,6 +75,7 @@ var cablingFiles = []string{
 	"Cabling of row 4;;;;\n;;;;\nDevice A;Port A;Device B;Port B;Length (m)\n;;;;\nnode1;eth0;leaf1;Et1/1;2,5\n;;;;\n",
 	"HOST\tINTERFACE\tSWITCH\tSWITCH PORT\tCable\tNotes\nnode1\teth0\tleaf1\tetp1\t2.5m\tnew\n",
 	"| switch | port | host | nic | length |\n|---|---|---|---|---|\n| leaf1 | etp1 | node1 | eth0 | 250cm |\n",
+	"length,peer_port,peer_device,port,device\n2.5,Ethernet1/1,leaf1,eth0,node1\n",
 	"links:\n- {a: 'node1:eth0', b: 'leaf1:Ethernet1/1', length: 2.5m}\n",
 	"cables:\n- from: {device: node1, port: eth0}\n  to: {device: leaf1, port: etp1}\n  length: 2.5\n",
 }
@@ -102,6 +103,12 @@ func TestCablingFaultsAreNamed(t *testing.T) {
 		if err != nil || links(model) != theLink || !strings.Contains(fmt.Sprint(model.Notes), want) {
 			t.Errorf("%s: error %v, links %s, notes %v; want LLDP's link and %q", row, err, links(model), model.Notes, want)
 		}
+	}
+}
+
+func TestMissingColumnIsNamed(t *testing.T) {
+	if _, err := withCabling(hostAndLeaf(), "device,port,peer_device\nnode1,eth0,leaf1\n"); err == nil || !strings.Contains(err.Error(), "no column for peer_port") {
+		t.Errorf("got %v", err)
 	}
 }
 

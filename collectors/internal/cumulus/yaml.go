@@ -31,12 +31,9 @@ var (
 )
 
 // findYAML returns the block from where NVUE's YAML starts, which may be after
-// a login banner or a code fence.
+// a login banner.
 func findYAML(block input.Block) (input.Block, bool) {
 	before, _, found := strings.Cut(block.Text, "\n- header:")
-	if !found && strings.HasPrefix(block.Text, "```") {
-		before, _, found = strings.Cut(block.Text, "\n")
-	}
 	if found && !yamlStart.MatchString(block.Text) {
 		block.Text, block.Line = block.Text[len(before)+1:], block.Line+strings.Count(before, "\n")+1
 	}

@@ -57,7 +57,7 @@ func isConfiguration(name, text string) bool {
 
 // ReadText takes a whole file that parses, whatever its comments look like.
 func (r *Reader) ReadText(from input.File, text string) bool {
-	if text = input.Unfenced(text); !isConfiguration(from.Path, text) {
+	if !isConfiguration(from.Path, text) {
 		return false
 	}
 	root, err := parse(from.Path, text, 1)
@@ -70,7 +70,7 @@ func (r *Reader) ReadText(from input.File, text string) bool {
 
 // Read implements input.Reader.
 func (r *Reader) Read(block input.Block) (bool, error) {
-	if block.Text = input.Unfenced(block.Text); block.Filtered || !isConfiguration(block.File, block.Text) {
+	if block.Filtered || !isConfiguration(block.File, block.Text) {
 		return false, nil
 	}
 	root, err := parse(block.File, block.Text, block.Line)

@@ -84,7 +84,7 @@ func (r *Reader) ReadText(file input.File, text string) bool {
 
 // Read implements input.Reader.
 func (r *Reader) Read(block input.Block) (bool, error) {
-	if block.Text = input.Unfenced(block.Text); block.Filtered || !isObjects(block.Text) {
+	if block.Filtered || !isObjects(block.Text) {
 		return false, nil
 	}
 	for _, line := range []string{"\nWarning: ", "\nError from server", "\nerror: ", "\nNo resources found"} {
