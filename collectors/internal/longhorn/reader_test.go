@@ -24,6 +24,7 @@ const (
 
 func TestFormsOfSavedOutput(t *testing.T) {
 	for _, text := range []string{
+		nodeYAML, nodeJSON, nodeJSON + nodeJSON, "---\n" + nodeYAML + "---\n---\n" + nodeYAML,
 		"Warning: v1 is old\n" + nodeYAML + "error: the server doesn't have a resource type \"volumes\"\n",
 		`{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "a"}}]}`,
 		"apiVersion: v1\nitems: []\nkind: List\napiVersion: v1\nitems:\n- " + nodeJSON + "\nkind: List\n",
