@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/exporter-toolkit/web"
@@ -26,12 +25,9 @@ const (
 
 // Handler returns the exporter's routes.
 func (e *Exporter) Handler() http.Handler {
-	process := prometheus.NewRegistry()
-	process.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		usage, err := process.Gather()
-		own, _ := e.Gather()
-		return append(usage, own...), err
+		own, err := e.Gather()
+		return append(processUsage().sorted(), own...), err
 	})
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", compressed(promhttp.HandlerFor(gather,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/rocevet/rocevet/collectors/internal/switchfile"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -52,8 +53,8 @@ func between(least, most int) parser[int] {
 }
 
 func matching(pattern string) parser[string] {
-	re := regexp.MustCompile(pattern)
-	return func(text string) (string, bool) { return text, re.MatchString(text) }
+	re := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }) // most runs never need it
+	return func(text string) (string, bool) { return text, re().MatchString(text) }
 }
 
 // asSwitch also takes true and false, which a YAML 1.1 tool writes for on and off.

@@ -3,6 +3,7 @@ package junos
 import (
 	"maps"
 	"regexp"
+	"sync"
 
 	cli "github.com/rocevet/rocevet/collectors/internal/cliconfig"
 )
@@ -13,7 +14,7 @@ type shape struct {
 	words map[string]*shape
 	named *shape // what follows a name of the user's choice
 	// value is set for a setting, which a later one replaces unless it is a list.
-	value  *regexp.Regexp
+	value  func() *regexp.Regexp
 	isList bool
 	// topics are in doubt when a word below is unknown. Where they are zero such a word is skipped.
 	topics cli.Topic
@@ -26,7 +27,11 @@ type words = map[string]*shape
 func stanza(w words) *shape                   { return &shape{words: w} }
 func strict(topics cli.Topic, w words) *shape { return &shape{words: w, topics: topics} }
 func named(s *shape) *shape                   { return &shape{named: s} }
-func value(pattern string) *shape             { return &shape{value: regexp.MustCompile(`^(?:` + pattern + `)$`)} }
+
+// value compiles its pattern on first use: most runs read no Junos.
+func value(pattern string) *shape {
+	return &shape{value: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })}
+}
 
 func list(pattern string) *shape {
 	s := value(pattern)

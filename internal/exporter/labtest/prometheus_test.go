@@ -168,6 +168,7 @@ func TestLabAlertsFireAndClear(t *testing.T) {
 	promtool(t, scrape, "check", "metrics")
 	p := startPrometheus(t, sound, broken)
 	p.awaitData(t, "sum(roce_ready) == 2")
+	p.awaitData(t, "process_cpu_seconds_total * process_resident_memory_bytes * process_open_fds * process_start_time_seconds > 0")
 
 	setPFC := func(enabled fabric.PrioritySet) {
 		broken.Edit("ens1np0", func(nic *hosttest.NIC) { nic.DCB.PFC = &dcb.PFC{Capacity: 8, Enabled: enabled, Delay: 7} })
