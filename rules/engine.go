@@ -31,6 +31,10 @@ type audit struct {
 	// peers holds the other end of each link.
 	peers map[*fabric.Port]fabric.Endpoint
 	graph *routing.Graph
+	// islands numbers the groups of switches that are cabled together.
+	islands map[*fabric.Device]int
+	// hostsBeyond holds the answers of hasHostBeyond.
+	hostsBeyond map[*fabric.Gateway]bool
 	// edges are the switches that hosts in scope are cabled to.
 	edges []*fabric.Device
 	// inScope holds the ports that are judged.

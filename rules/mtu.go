@@ -103,9 +103,9 @@ func (p port) excuseOtherNetwork(o outcome) outcome {
 }
 
 func switchMTU(p port) outcome {
-	o := p.judgeMTU("the switch port", p.Port.MTU)
+	outcomes := []outcome{p.judgeMTU("the switch port", p.Port.MTU)}
 	if own := p.roceClass().MTU; own.Known() || own.Gap().Reason != fabric.Absent {
-		return gravest(o, p.judgeMTU("the RoCE class", own))
+		outcomes = append(outcomes, p.judgeMTU("the RoCE class", own))
 	}
-	return o
+	return gravest(append(outcomes, p.judgeGateways()...)...)
 }

@@ -109,6 +109,7 @@ func hostScope(d *fabric.Device) exclusion {
 // and its links to other switches; with no host, the ports with QoS configured.
 func (a *audit) switchScope() func(*fabric.Device) exclusion {
 	islands := a.graph.Islands()
+	a.islands = islands
 	hosts := map[int]map[*fabric.Device]bool{} // by island
 	onPath := map[*fabric.Port]bool{}
 	for _, d := range a.model.Devices {

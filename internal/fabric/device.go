@@ -66,6 +66,8 @@ type Port struct {
 	MAC     string   // lower case with colons, or empty
 	// Aggregate names the bond or port-channel that the port is a member of.
 	Aggregate string
+	// Gateways are the routed interfaces above a switch port. Ports share them.
+	Gateways []*Gateway
 
 	Enabled Fact[bool] // administratively up
 	Up      Fact[bool] // has a link

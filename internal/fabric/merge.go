@@ -117,6 +117,7 @@ func (m *merger) port(into, other *Port) {
 	mergeFact(m, "the cable length", &into.Cable, other.Cable)
 	m.qos(&into.QoS, &other.QoS)
 	into.Neighbours = slices.Concat(into.Neighbours, other.Neighbours)
+	into.Gateways = slices.Concat(into.Gateways, other.Gateways)
 	into.Events = slices.Concat(into.Events, other.Events)
 	into.Counters.merge(other.Counters)
 }

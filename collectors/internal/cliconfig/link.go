@@ -10,18 +10,17 @@ import (
 )
 
 // LinkCommands are the commands of an interface that the languages share.
-var LinkCommands = append([]Command{
+var LinkCommands = slices.Concat([]Command{
 	{Head: "mtu", Args: `([1-9]\d{1,4})`, Topics: MTU},
 	{Head: "speed", Args: `((?:forced |auto ?)?(?:[\d.]+[a-z]*(?:-\d+)? ?)*|sfp-1000baset auto)`, Topics: Speed},
 	{Head: "shutdown", Flag: true},
 	{Head: "shut", Key: "shutdown", Flag: true},
 	{Head: "switchport", Flag: true},
-	{Head: "ip address", Args: `(?:\d+\.\d+\.\d+\.\d+(?:/\d+| [\d.]+)|unnumbered [\w/ ]+)(?: secondary| tag \d+)*`},
 	{Head: "channel-group", Args: `<n>(?: force)?(?: mode (?:active|passive|on))?`},
 	{Head: "flowcontrol receive", Args: `(on|off|desired)`, Topics: LinkPause},
 	{Head: "flowcontrol send", Args: `(on|off|desired)`, Topics: LinkPause},
 	{Head: "flowcontrol transmit", Key: "flowcontrol send", Args: `(on|off|desired)`, Topics: LinkPause},
-}, Ignore("vrf", "ip vrf forwarding")...)
+}, vlanCommands, Ignore("vrf", "ip vrf forwarding"))
 
 // CommonSections open sections that the languages share and that hold no QoS.
 var CommonSections = Skip("router", "vlan", "vrf", "line", "control-plane", "route-map", "monitor session", "aaa group",

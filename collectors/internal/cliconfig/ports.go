@@ -33,7 +33,7 @@ func (p *parser) readInterface(l line) bool {
 	}
 	opened := frame{mode: p.language.Interface, indent: l.indent}
 	opener := &Statement{Source: p.source(l)}
-	ids := []sectionID{{KindInterface, strings.ToLower(groups[2])}}
+	ids := otherInterfaces(groups[2])
 	if startsAsPort.MatchString(groups[2]) {
 		if ids = p.expand(groups[2]); ids == nil {
 			p.builder.NotUnderstood(0, opener.Source, strings.Fields(l.text))

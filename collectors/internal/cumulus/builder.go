@@ -13,9 +13,10 @@ type builder struct {
 	// leave out to have its default.
 	defaults fabric.Fact[string]
 	// mode is that of `qos roce`, and "" when it is off.
-	mode  fabric.Fact[string]
-	pools []*fabric.Pool
-	bonds map[string]string // by member
+	mode   fabric.Fact[string]
+	pools  []*fabric.Pool
+	bonds  map[string]string // by member
+	routed []routedInterface
 
 	resolved  map[profileSet]*resolvedPolicy
 	undefined map[string]*node
@@ -37,7 +38,7 @@ func newBuilder(root *node, defaults fabric.Fact[string], shown []*shownPolicy) 
 		undefined: map[string]*node{}, used: map[*node]bool{}, defects: map[fabric.Defect]bool{},
 	}
 	b.mode = b.readMode()
-	b.pools = b.readPools()
+	b.pools, b.routed = b.readPools(), b.readRouted()
 	for _, bond := range root.find("interface").keys() {
 		for _, member := range root.find("interface", bond, "bond", "member").keys() {
 			b.bonds[member] = bond

@@ -1,6 +1,7 @@
 package cumulus
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -72,7 +73,7 @@ func (b *builder) portNames() map[string]bool {
 
 func (b *builder) port(name string) *fabric.Port {
 	resolved, bond := b.policyOn(name), b.bonds[name]
-	port := &fabric.Port{Name: name, Aggregate: bond, Cable: resolved.cable, QoS: resolved.qos}
+	port := &fabric.Port{Name: name, Aggregate: bond, Cable: resolved.cable, QoS: resolved.qos, Gateways: b.gateways(cmp.Or(bond, name))}
 	if speed := read(b.setting(name, "link", "speed"), asSpeed); speed.Value() > 0 || !speed.Known() {
 		port.Speed = speed
 	}

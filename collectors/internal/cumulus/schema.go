@@ -60,10 +60,15 @@ var (
 	ignored    = &object{open: true}
 	onOrOff    = value(asSwitch)
 	priorities = numbersBelow(fabric.PriorityCount)
+	addresses  = within("address", &object{ids: asWord, item: ignored})
 	binding    = &object{fields: fields{"profile": value(asName)}, shorthand: "profile"}
 
 	interfaces = &object{ids: interfaceNames, item: &object{open: true, fields: fields{
 		"bond": {open: true, fields: fields{"member": {ids: interfaceNames}}},
+		"ip":   addresses, "ipv4": addresses, "ipv6": addresses, "vlan": value(asName),
+		"bridge": within("domain", &object{ids: profileNames, item: &object{open: true, fields: fields{
+			"access": value(asName), "vlan": {ids: asWord, item: ignored},
+		}}}),
 		"link": {open: true, fields: fields{
 			"mtu": value(asMTU), "speed": value(asSpeed), "state": value(asLinkState), "breakout": value(asBreakout),
 		}},

@@ -14,12 +14,15 @@ const (
 	routedMTU   = 1500
 	switchedMTU = 9214 // `mtu` binds only routed packets
 	l2Overhead  = 18   // `l2 mtu` counts the header and a VLAN tag
+
+	layersEach = 3 // an interface, its profile and its qos profile
 )
 
 type device struct {
 	*cli.Builder
 	root      *cli.Section
 	dscp, pcp *fabric.Classifier
+	gateways  cli.Gateways
 	// By traffic class.
 	queues, rewrites [fabric.DSCPCount]*cli.Statement
 }
@@ -30,6 +33,7 @@ func build(b *cli.Builder, root *cli.Section) {
 	d.pcp = cli.NewClassifier(fabric.PriorityCount, b.Default("qos map cos"), cli.ByIEEEPriority)
 	cli.Override(d.dscp, root.Table("qos map dscp", 0), 1)
 	cli.Override(d.pcp, root.Table("qos map cos", 0), 1)
+	d.gateways = b.ReadGateways(root, cli.Routing{VLANMTU: d.routedDefault()})
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
 	}
@@ -58,6 +62,7 @@ func (d device) addPort(section *cli.Section) {
 		routed = switchport.No
 	}
 	d.readMTU(p, layers, routed)
+	p.Gateways = d.gateways.Above(p, layers)
 	d.readClassification(p, layers, routed)
 	d.readPFC(p, layers)
 	p.QoS.Watchdog = d.watchdog(layers)
@@ -65,14 +70,22 @@ func (d device) addPort(section *cli.Section) {
 	d.Add(p)
 }
 
+func (d device) routedDefault() fabric.Fact[fabric.Bytes] {
+	if fallback := d.root.Child("interface defaults", "").Get("mtu"); fallback != nil {
+		return fabric.Known(fabric.Bytes(fallback.Int(0)), fallback.Source)
+	}
+	return fabric.Known[fabric.Bytes](routedMTU, d.Default("MTU of a routed port"))
+}
+
 func (d device) readMTU(p *cli.Port, layers cli.Layers, routed bool) {
-	switch fallback := d.root.Child("interface defaults", "").Get("mtu"); {
-	case !routed:
+	// A member's own `mtu` is idle while it is in a port-channel, whose layers come first.
+	if len(layers) > layersEach && layers[:layersEach].Get("mtu") == nil {
+		p.MTU = fabric.Fact[fabric.Bytes]{}
+	}
+	if routed {
+		p.MTU = p.MTU.Or(d.routedDefault())
+	} else {
 		p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](switchedMTU, d.Default("MTU of a switched port")))
-	case fallback != nil:
-		p.MTU = p.MTU.Or(fabric.Known(fabric.Bytes(fallback.Int(0)), fallback.Source))
-	default:
-		p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](routedMTU, d.Default("MTU of a routed port")))
 	}
 	if frame := layers.Get("l2 mtu"); frame != nil && fabric.Bytes(frame.Int(0)-l2Overhead) < p.MTU.Value() {
 		p.MTU = fabric.Known(fabric.Bytes(max(0, frame.Int(0)-l2Overhead)), frame.Source)

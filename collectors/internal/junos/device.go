@@ -1,6 +1,7 @@
 package junos
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ type device struct {
 	classifiers map[*node]classifier
 	used        map[*node]bool
 	lossless    *fabric.Pool
+	routedVLANs []routedVLAN
 }
 
 func build(b *cli.Builder, blocks []input.Block) {
@@ -53,12 +55,13 @@ func build(b *cli.Builder, blocks []input.Block) {
 	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(b.word) - len(a.word) })
 	d.readRanges()
 	names := d.portNames()
-	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
+	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("vlans").size()+d.root.at("routing-instances").size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
 		d.doubts, d.ranges = []cli.Doubt{d.TooLarge(d.at)}, nil
 		d.root, d.service, d.wildcards = &node{}, nil, nil
 	}
 	d.readClasses()
 	d.readPools()
+	d.readRoutedVLANs()
 	for _, name := range names {
 		d.addPort(name)
 	}
@@ -116,7 +119,11 @@ func (d *device) addPort(name string) {
 	link := d.interfaceLayers(name)
 	own, wild := d.serviceLayers(name)
 	d.describe(name, link.value("description").text())
+	sized := link // a bundle gives its members its MTU, even if that is the default
 	if p.Aggregate = bundleOf(link); p.Aggregate != "" {
+		if bundle := d.interfaceLayers(p.Aggregate); bundle.at() != nil {
+			sized = bundle
+		}
 		bundleOwn, bundleWild := d.serviceLayers(p.Aggregate)
 		link, own, wild = append(d.interfaceLayers(p.Aggregate), link...), slices.Concat(bundleOwn, own), slices.Concat(bundleWild, wild)
 	}
@@ -130,7 +137,8 @@ func (d *device) addPort(name string) {
 	if disable := link.at("disable"); disable != nil {
 		p.Enabled = fabric.Known(false, disable.source())
 	}
-	p.Speed, p.MTU = d.speed(name, link), d.mtu(link)
+	p.Speed, p.MTU = d.speed(name, link), d.mtu(sized)
+	p.Gateways = d.gateways(cmp.Or(p.Aggregate, name), link)
 	d.readClassification(p, link, bound)
 	d.readPFC(p, bound)
 	d.readLinkPause(p, link)

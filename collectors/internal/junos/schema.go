@@ -71,7 +71,11 @@ var (
 )
 
 var (
-	family = stanza(words{"mtu": mtu, "address": named(skipped), "filter": stanza(words{"input": name, "input-list": names})})
+	family = stanza(words{
+		"mtu": mtu, "address": named(skipped), "filter": stanza(words{"input": name, "input-list": names}), "vlan": stanza(words{"members": names}),
+	})
+
+	vlans = named(stanza(words{"vlan-id": name, "l3-interface": name, "interface": named(skipped)}))
 
 	etherOptions = stanza(words{
 		"802.3ad": named(skipped), "flow-control": flag, "no-flow-control": flag,
@@ -164,12 +168,14 @@ var filters = named(stanza(words{"term": named(stanza(words{
 }))}))
 
 var stanzas = words{
-	"version":          value(`[\w.-]{1,64}`),
-	"system":           stanza(words{"arp": stanza(words{"aging-timer": number})}),
-	"protocols":        stanza(words{"l2-learning": stanza(words{"global-mac-table-aging-time": number})}),
-	"interfaces":       interfaces,
-	"class-of-service": classOfService,
-	"firewall":         stanza(words{"filter": filters, "family": named(stanza(words{"filter": filters}))}),
+	"version":           value(`[\w.-]{1,64}`),
+	"system":            stanza(words{"arp": stanza(words{"aging-timer": number})}),
+	"protocols":         stanza(words{"l2-learning": stanza(words{"global-mac-table-aging-time": number})}),
+	"interfaces":        interfaces,
+	"vlans":             vlans,
+	"routing-instances": named(stanza(words{"vlans": vlans})),
+	"class-of-service":  classOfService,
+	"firewall":          stanza(words{"filter": filters, "family": named(stanza(words{"filter": filters}))}),
 	"chassis": stanza(words{"fpc": named(stanza(words{"pic": named(stanza(words{
 		"port": named(stanza(words{"speed": speed, "channel-speed": name})),
 	}))}))}),

@@ -20,7 +20,8 @@ type device struct {
 	// unclassified is the map of a port without a policy: all goes to qos-group 0.
 	unclassified *fabric.Classifier
 	// byVLAN is true when a VLAN or subinterface classifies, which a port may inherit.
-	byVLAN bool
+	byVLAN   bool
+	gateways cli.Gateways
 }
 
 func build(b *cli.Builder, root *cli.Section) {
@@ -28,6 +29,7 @@ func build(b *cli.Builder, root *cli.Section) {
 		Builder: b, root: root, system: root.Child("system qos", ""),
 		unclassified: cli.NewClassifier(fabric.DSCPCount, b.Default("unmatched traffic is in qos-group 0"), cli.ToClassZero),
 		byVLAN:       cli.Layers(slices.Concat(root.Children("vlan configuration"), root.Children(cli.KindInterface))).Has(keyQoS),
+		gateways:     b.ReadGateways(root, cli.Routing{VLANMTU: fabric.Known[fabric.Bytes](defaultMTU, b.Default("mtu"))}),
 	}
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
@@ -57,6 +59,7 @@ func (d device) addPort(section *cli.Section) {
 	network := d.readNetworkQoS(p)
 	d.readPFC(p, mode, network.noDrop)
 	d.readMTU(p, layers, network.switchedMTU)
+	p.Gateways = d.gateways.Above(p, layers)
 	d.readQueuing(p, policies)
 	p.QoS.Watchdog = d.watchdog(layers.Get(keyWatchdog))
 	p.NumberClasses()

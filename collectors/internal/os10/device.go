@@ -13,12 +13,17 @@ const frameOverhead = 32
 type device struct {
 	*cli.Builder
 	root, system *cli.Section
+	gateways     cli.Gateways
 }
 
 var attachmentKeys = []string{keyQoS, keyNetwork, keyQueuing, keyDSCP, keyDot1p, kindQueues}
 
 func build(b *cli.Builder, root *cli.Section) {
-	d := device{b, root, root.Child("system qos", "")}
+	routing := cli.Routing{Overhead: frameOverhead, TrunksStartEmpty: true}
+	if fallback := root.Get("default mtu"); fallback != nil {
+		routing.VLANMTU = fabric.Known(fabric.Bytes(fallback.Int(0))-frameOverhead, fallback.Source)
+	}
+	d := device{b, root, root.Child("system qos", ""), b.ReadGateways(root, routing)}
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
 	}
@@ -38,6 +43,7 @@ func (d device) addPort(section *cli.Section) {
 	}
 	p.MTU = fabric.Map(p.MTU, func(frame fabric.Bytes) fabric.Bytes { return max(0, frame-frameOverhead) }).
 		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the port has no `mtu`, and the default differs between releases"}))
+	p.Gateways = d.gateways.Above(p, layers)
 
 	policies := append(slices.Clip(layers), d.system)
 	d.readClassification(p, policies)

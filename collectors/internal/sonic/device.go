@@ -25,6 +25,7 @@ type builder struct {
 	cables     map[string]*entry // the CABLE_LENGTH entry that lists each port
 	channels   map[string]string // the port-channel of each member
 	neighbours map[string]*entry
+	gateways   map[string][]*fabric.Gateway // by port or port-channel
 
 	gaps        switchfile.Gaps
 	classes     switchfile.ClassStore
@@ -46,7 +47,7 @@ func newBuilder(db *database, lookup *lookupTable) *builder {
 		slots: map[slot]*entry{}, cables: map[string]*entry{}, channels: map[string]string{}, neighbours: map[string]*entry{},
 		gaps: switchfile.Gaps{}, maps: map[*entry]numberMap{}, classifiers: map[*entry]*fabric.Classifier{},
 		curves: map[*entry]fabric.ECN{}, profiles: map[*entry]fabric.Buffer{}, pools: map[*entry]*fabric.Pool{},
-		notes: map[fabric.Note]bool{}, defects: map[fabric.Defect]bool{},
+		gateways: map[string][]*fabric.Gateway{}, notes: map[fabric.Note]bool{}, defects: map[fabric.Defect]bool{},
 	}
 }
 
@@ -64,6 +65,7 @@ func (b *builder) covers(table string) bool {
 func (b *builder) build(name string) (*fabric.Device, []fabric.Note) {
 	b.indexPorts()
 	b.indexLinks()
+	b.indexGateways()
 	b.noteStrayPorts()
 	metadata := b.db.metadata()
 	device := &fabric.Device{
@@ -117,7 +119,7 @@ func (b *builder) indexLinks() {
 func (b *builder) port(name string) *fabric.Port {
 	e := b.db.entry(tablePort, name)
 	port := &fabric.Port{
-		Name: name, Aggregate: b.channels[name],
+		Name: name, Aggregate: b.channels[name], Gateways: b.gateways[cmp.Or(b.channels[name], name)],
 		Enabled: read(b, e, "admin_status", asState),
 		Speed:   read(b, e, "speed", asSpeed),
 		MTU:     read(b, e, "mtu", asMTU),

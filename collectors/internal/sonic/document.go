@@ -40,7 +40,7 @@ func mayBeConfig(text string) bool {
 
 var configMarks = []string{
 	`PORT"`, `PORT|`, `/PORT/`, `"DEVICE_METADATA`, `"DEVICE_NEIGHBOR`, `PORT_QOS_MAP`, `_TO_TC_MAP`, `TC_TO_`, `WRED_PROFILE`,
-	`"QUEUE`, `/QUEUE`, `"SCHEDULER`, `/SCHEDULER`, `BUFFER_P`, `BUFFER_QUEUE`, `PFC_WD`, `CABLE_LENGTH`,
+	`"QUEUE`, `/QUEUE`, `"SCHEDULER`, `/SCHEDULER`, `BUFFER_P`, `BUFFER_QUEUE`, `PFC_WD`, `CABLE_LENGTH`, `"/VLAN/`,
 }
 
 // documentsOf reads a JSON value in any of config_db's layouts. A switch with
@@ -79,7 +79,7 @@ func (d *document) isRelevant() bool {
 
 func (d *document) keeps(table string) bool {
 	_, kept := schemas[table]
-	if !kept && tableLike.MatchString(table) && !strings.HasPrefix(table, "BUFFER_") {
+	if (!kept || strings.HasPrefix(table, tableVLAN)) && tableLike.MatchString(table) && !strings.HasPrefix(table, "BUFFER_") {
 		d.hasOtherTables = true
 	}
 	return kept

@@ -10,6 +10,9 @@ const (
 	tablePort          = "PORT"
 	tableChannel       = "PORTCHANNEL"
 	tableChannelMember = "PORTCHANNEL_MEMBER"
+	tableVLAN          = "VLAN"
+	tableVLANMember    = "VLAN_MEMBER"
+	tableVLANInterface = "VLAN_INTERFACE"
 	tableNeighbour     = "DEVICE_NEIGHBOR"
 	tableCable         = "CABLE_LENGTH"
 	tablePortQoS       = "PORT_QOS_MAP"
@@ -51,6 +54,9 @@ var schemas = map[string]tableSchema{
 	tablePort:          {fields: strings.Fields("speed mtu admin_status alias lanes")},
 	tableChannel:       {fields: strings.Fields("mtu admin_status members")},
 	tableChannelMember: {fields: []string{}},
+	tableVLAN:          {fields: strings.Fields("mtu admin_status")},
+	tableVLANMember:    {fields: []string{}},
+	tableVLANInterface: {fields: []string{}},
 	tableNeighbour:     {fields: strings.Fields("name port local_port")},
 	tableCable:         {},
 	tableDSCPToTC:      {classifies: true},

@@ -11,11 +11,12 @@ const defaultMTU = 9100
 
 type device struct {
 	*cli.Builder
-	root *cli.Section
+	root     *cli.Section
+	gateways cli.Gateways
 }
 
 func build(b *cli.Builder, root *cli.Section) {
-	d := device{b, root}
+	d := device{b, root, b.ReadGateways(root, cli.Routing{TrunksStartEmpty: true})}
 	for _, section := range root.Children(cli.KindPort) {
 		d.addPort(section)
 	}
@@ -29,6 +30,7 @@ func (d device) addPort(section *cli.Section) {
 	d.ReadLink(p, layers, "PortChannel")
 	p.Doubt(d.root.Doubts()...)
 	p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](defaultMTU, d.Default("mtu")))
+	p.Gateways = d.gateways.Above(p, layers)
 	if cable := section.Get("cable-length"); cable != nil {
 		p.Cable = fabric.Known(fabric.Metres(cable.Number(0)), cable.Source)
 	}
