@@ -1,11 +1,14 @@
 GOLANGCI_LINT_VERSION := 2.12.2
 TOOLS := $(CURDIR)/.cache/tools
 export PATH := $(TOOLS)/bin:$(PATH)
+# Tests, labs and releases all build alike, so that each dependency is compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .PHONY: build test generate vet lint test-lab lab-deps bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o rocevet ./cmd/rocevet
+	go build -o rocevet ./cmd/rocevet
 
 test:
 	go test ./...
@@ -36,7 +39,8 @@ include $(wildcard mk/*.mk)
 
 # One package at a time: the labs would starve each other of processors.
 test-lab:
-	go test -tags lab -run '^TestLab' -p 1 -count 1 -timeout 30m ./...
+	go test -tags lab -run '^TestLab' -p 1 -count 1 -timeout 30m \
+		$(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build lab' ./[a-z]*)))
 
 lab-deps: lab-packages
 	$(if $(LAB_DEPS),$(MAKE) $(LAB_DEPS))

@@ -68,12 +68,6 @@ type HostChange struct {
 	Manual []string
 }
 
-// Empty reports whether there is nothing to write.
-func (c HostChange) Empty() bool {
-	return len(c.MTU) == 0 && c.Trust == nil && len(c.DSCP) == 0 &&
-		c.GlobalPause == nil && c.PFC == nil && c.Cable == nil && c.ToS == nil
-}
-
 // HostChangeAt compares a host's port with the profile. A setting whose value
 // is unknown is left alone, since it could not be put back.
 func HostChangeAt(e fabric.Endpoint, profile *profiles.Profile) HostChange {

@@ -70,10 +70,10 @@ func TestHostChangeFromFactorySettings(t *testing.T) {
 
 func TestHostChangeLeavesRightAndUnknownSettings(t *testing.T) {
 	profile := profileOf(t, "")
-	if got := changeOf(readyPort(), profile); !got.Empty() || len(got.Unknown)+len(got.Manual) > 0 {
+	if got := changeOf(readyPort(), profile); !writesNothing(got) || len(got.Unknown)+len(got.Manual) > 0 {
 		t.Errorf("a ready port: %+v", got)
 	}
-	if got := changeOf(&fabric.Port{Name: "ens1"}, profile); !got.Empty() || len(got.Unknown) != 4 {
+	if got := changeOf(&fabric.Port{Name: "ens1"}, profile); !writesNothing(got) || len(got.Unknown) != 4 {
 		t.Errorf("a port of which nothing is known: %+v", got)
 	}
 }
@@ -95,4 +95,9 @@ func TestHostChangeOrdersMTUs(t *testing.T) {
 	if diff := cmp.Diff([]string{"bond0", "ens1", "bond0.7"}, order); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func writesNothing(c HostChange) bool {
+	return len(c.MTU) == 0 && c.Trust == nil && len(c.DSCP) == 0 &&
+		c.GlobalPause == nil && c.PFC == nil && c.Cable == nil && c.ToS == nil
 }
