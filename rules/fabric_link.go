@@ -103,6 +103,9 @@ func (l link) compare(o outcome, near, far string, sources ...fabric.Source) out
 // roceLimit returns the largest IP packet of the RoCE class that the port takes.
 func (p port) roceLimit() fabric.Fact[fabric.Bytes] {
 	own := p.roceClass().MTU
+	if own.Source().Origin == fabric.Defaulted {
+		return p.Port.MTU // net/mtu warns of it
+	}
 	if own.Gap().Reason == fabric.NotUnderstood || (own.Known() && p.Port.MTU.Known() && own.Value() < p.Port.MTU.Value()) {
 		return own
 	}

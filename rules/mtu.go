@@ -105,7 +105,16 @@ func (p port) excuseOtherNetwork(o outcome) outcome {
 func switchMTU(p port) outcome {
 	outcomes := []outcome{p.judgeMTU("the switch port", p.Port.MTU)}
 	if own := p.roceClass().MTU; own.Known() || own.Gap().Reason != fabric.Absent {
-		outcomes = append(outcomes, p.judgeMTU("the RoCE class", own))
+		o := p.judgeMTU("the RoCE class", own)
+		if o.status == Fail && own.Source().Origin == fabric.Defaulted {
+			o.status, o.message = Warn, fmt.Sprintf("the RoCE class states no MTU, and the default is too small for RoCE MTU %d", p.profile.RoCE.MTU)
+		}
+		outcomes = append(outcomes, o)
 	}
-	return gravest(append(outcomes, p.judgeGateways()...)...)
+	outcomes = append(outcomes, p.judgeGateways()...)
+	o := gravest(outcomes...)
+	if at := slices.IndexFunc(outcomes, func(o outcome) bool { return o.status == Unknown }); at >= 0 && o.status == Warn {
+		return outcomes[at] // a warning must not hide what may be a failure
+	}
+	return o
 }

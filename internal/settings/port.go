@@ -19,6 +19,8 @@ type Port struct {
 	MTU       *fabric.Bytes  `json:"mtu"`
 	Cable     *fabric.Metres `json:"cable_metres,omitempty"`
 	Laid      *fabric.Metres `json:"laid_cable_metres,omitempty"`
+	// Gateways gives the MTU of each routed interface above a switch port.
+	Gateways map[string]*fabric.Bytes `json:"routed_mtu,omitempty"`
 
 	Trust         *fabric.Trust     `json:"trust"`
 	PFC           *[]int            `json:"pfc_priorities"`
@@ -95,6 +97,12 @@ func portOf(e fabric.Endpoint) Port {
 	}
 	if w := qos.Watchdog.Value(); w.Enabled && w != (fabric.Watchdog{Enabled: true}) {
 		port.WatchdogTimes = &Watchdog{numbers(w.Priorities), w.Detect.Seconds(), w.Restore.Seconds(), w.Action}
+	}
+	if len(p.Gateways) > 0 {
+		port.Gateways = map[string]*fabric.Bytes{}
+	}
+	for _, gateway := range p.Gateways {
+		port.Gateways[gateway.Name] = gateway.MTU.Pointer()
 	}
 	port.addMaps(qos)
 	port.addClasses(e)

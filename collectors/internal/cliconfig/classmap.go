@@ -73,7 +73,7 @@ func OrderedClasses(policyMap *Section) (ordered []*Section) {
 	for _, class := range policyMap.Children("class") {
 		at := len(ordered)
 		if _, next, ok := strings.Cut(class.Opener.Source.What, " insert-before "); ok {
-			if found := slices.IndexFunc(ordered, func(s *Section) bool { return s.Name == next }); found >= 0 {
+			if found := slices.IndexFunc(ordered, func(s *Section) bool { return s.Name == strings.TrimPrefix(next, "type qos ") }); found >= 0 {
 				at = found
 			}
 		}

@@ -1,11 +1,13 @@
 package cliconfig_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
 	st "github.com/rocevet/rocevet/collectors/internal/switchfile/switchtest"
+	"github.com/rocevet/rocevet/internal/settings"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -33,6 +35,7 @@ func TestEOSRoutedMTU(t *testing.T) {
 		mtuChange("added", svi+trunk+" switchport trunk allowed vlan 5; switchport trunk allowed vlan add 60-130", rules.Warn),
 		mtuChange("removed", svi+trunk+" switchport trunk allowed vlan remove 70", rules.Pass),
 		mtuChange("excepted", svi+trunk+" switchport trunk allowed vlan except 70", rules.Pass),
+		mtuChange("small MRU", "interface Ethernet1/1; l2 mru 4200", rules.Fail),
 		mtuChange("subinterface", "interface Ethernet1/1.5; mtu 1500; ip address 10.0.0.1/24", rules.Warn),
 	})
 	testChanges(t, "eos.cfg", "Ethernet2/1", []change{
@@ -45,6 +48,28 @@ func TestNXOSRoutedMTU(t *testing.T) {
 	testChanges(t, "nxos.cfg", "Ethernet1/2", []change{mtuChange("default", routed, rules.Warn), mtuChange("raised", routed+" mtu 9216", rules.Pass)})
 }
 
+func TestNXOSNoDropClassWithoutMTU(t *testing.T) {
+	peer := st.File{Path: "peer.cfg", Text: strings.Replace(fixture(t, "nxos.cfg").Text, "hostname leaf1", "hostname leaf2", 1)}
+	cables := st.File{Path: "cables.csv", Text: "device,port,peer_device,peer_port\nleaf1,Ethernet1/1,leaf2,Ethernet1/1\n"}
+	a := read(t, peer, cables, appended(fixture(t, "nxos.cfg"), "policy-map type network-qos NETWORK\n class type network-qos c-8q-nq3\n  no mtu"))
+	a.want("fabric/mtu", "Ethernet1/1", rules.Pass)
+	a.wantAlarms("warn net/mtu")
+}
+
+func TestNXOSInsertBeforeWithType(t *testing.T) {
+	a := read(t, appended(fixture(t, "nxos.cfg"),
+		"class-map type qos FIRST\n match dscp 26\npolicy-map type qos CLASSIFY\n class type qos FIRST insert-before type qos ROCE\n  set qos-group 1"))
+	a.want("qos/dscp-map", "Ethernet1/1", rules.Fail)
+}
+
+func TestShowListsRoutedMTU(t *testing.T) {
+	a := read(t, appended(fixture(t, "eos.cfg"), "interface Vlan1\n ip address 10.0.0.1/24"))
+	shown, err := json.Marshal(settings.Of(a.model))
+	if err != nil || !strings.Contains(string(shown), `"routed_mtu":{"vlan1":1500}`) {
+		t.Errorf("got %s, %v", shown, err)
+	}
+}
+
 func TestOS10RoutedMTU(t *testing.T) {
 	const (
 		trunk = "interface ethernet1/1/1; switchport mode trunk; switchport trunk allowed vlan 70; switchport trunk allowed vlan 80;"
@@ -53,6 +78,8 @@ func TestOS10RoutedMTU(t *testing.T) {
 	testChanges(t, "os10.cfg", "ethernet1/1/1", []change{
 		mtuChange("default mtu", trunk+svi, rules.Pass),
 		mtuChange("short of the overhead", trunk+svi+" mtu 4200", rules.Warn),
+		mtuChange("only on the member", "no default mtu;interface port-channel7;interface ethernet1/1/1; channel-group 7; mtu 9216", rules.Unknown),
+		mtuChange("beside an unknown port", "no default mtu;"+trunk+svi+" mtu 1532", rules.Unknown),
 		mtuChange("taken off", svi+" mtu 1532;"+trunk+" no switchport trunk allowed vlan 70", rules.Pass),
 	})
 }

@@ -87,8 +87,10 @@ func (d device) readMTU(p *cli.Port, layers cli.Layers, routed bool) {
 	} else {
 		p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](switchedMTU, d.Default("MTU of a switched port")))
 	}
-	if frame := layers.Get("l2 mtu"); frame != nil && fabric.Bytes(frame.Int(0)-l2Overhead) < p.MTU.Value() {
-		p.MTU = fabric.Known(fabric.Bytes(max(0, frame.Int(0)-l2Overhead)), frame.Source)
+	for _, key := range []string{"l2 mtu", "l2 mru"} {
+		if frame := layers.Get(key); frame != nil && fabric.Bytes(frame.Int(0)-l2Overhead) < p.MTU.Value() {
+			p.MTU = fabric.Known(fabric.Bytes(max(0, frame.Int(0)-l2Overhead)), frame.Source)
+		}
 	}
 }
 

@@ -68,6 +68,7 @@ var qosCommands = append([]cli.Command{
 
 var port = cli.NewMode(0, cli.LinkCommands, qosCommands, []cli.Command{
 	{Head: "l2 mtu", Args: `([1-9]\d{1,4})`, Topics: cli.MTU},
+	{Head: "l2 mru", Args: `([1-9]\d{1,4})`, Topics: cli.MTU},
 	{Head: "service-profile", Args: `<name>`, Topics: cli.AllQoS},
 	{Head: "profile", Args: `<name>`},
 	{Head: "arp aging timeout", Args: `<n>`},

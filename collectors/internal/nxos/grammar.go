@@ -87,7 +87,7 @@ var queuingClass = cli.NewMode(cli.Queuing, []cli.Command{
 }, cli.Ignore("shape", "random-detect non-ecn", "burst-detect", "pause priority-group", "set cos"))
 
 func policyOf(class *cli.Mode, topics cli.Topic) *cli.Mode {
-	return cli.NewMode(topics, []cli.Command{{Head: "class", Args: `(?:type (?:qos|queuing|network-qos) )?<name>(?: insert-before [^ ]{1,128})?`, Opens: class, Topics: topics}})
+	return cli.NewMode(topics, []cli.Command{{Head: "class", Args: `(?:type (?:qos|queuing|network-qos) )?<name>(?: insert-before (?:type qos )?[^ ]{1,128})?`, Opens: class, Topics: topics}})
 }
 
 var groupMap = cli.NewMode(cli.Queuing|cli.PFC, []cli.Command{

@@ -43,6 +43,9 @@ func (d device) readNetworkQoS(p *cli.Port) networkQoS {
 		if cli.IsDefaultClass(section) {
 			network.switchedMTU = limit
 		}
+		if mtu == nil && pause != nil && !d.Excerpt {
+			limit = fabric.Known[fabric.Bytes](defaultMTU, section.Opener.Source.As(fabric.Defaulted))
+		}
 		for group := range d.groupsOf(p, kindNetworkMap, section, cli.PFC).All() {
 			class := &p.Classes[group]
 			class.Name, class.MTU = section.Name, limit

@@ -38,11 +38,14 @@ func (d device) addPort(section *cli.Section) {
 	d.ReadLink(p, layers, "port-channel")
 	p.Doubt(cli.Layers{d.root, d.system}.Doubts()...)
 	p.QoS.Configured = layers.DoubtsQoS() || layers.Has(attachmentKeys...) || layers.Get(keyPFC).Word(0) == "on"
+	if len(layers) > 1 && layers[0].Get("mtu") == nil {
+		p.MTU = fabric.Fact[fabric.Bytes]{} // a port-channel gives its members its MTU, even if that is the default
+	}
 	if fallback := d.root.Get("default mtu"); fallback != nil {
 		p.MTU = p.MTU.Or(fabric.Known(fabric.Bytes(fallback.Int(0)), fallback.Source))
 	}
 	p.MTU = fabric.Map(p.MTU, func(frame fabric.Bytes) fabric.Bytes { return max(0, frame-frameOverhead) }).
-		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the port has no `mtu`, and the default differs between releases"}))
+		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the port or its port-channel has no `mtu`, and the default differs between releases"}))
 	p.Gateways = d.gateways.Above(p, layers)
 
 	policies := append(slices.Clip(layers), d.system)
