@@ -11,6 +11,7 @@ type Listing struct {
 	Schema  string   `json:"schema"`
 	Devices []Device `json:"devices"`
 	Links   []Link   `json:"links"`
+	Others  []Other  `json:"others,omitempty"`
 	Notes   []Note   `json:"notes"`
 }
 
@@ -66,7 +67,7 @@ type Note struct {
 
 // Of lists a model.
 func Of(model *fabric.Fabric) *Listing {
-	listing := &Listing{Schema: "rocevet.show/v1", Devices: []Device{}, Links: []Link{}, Notes: notesOf(model)}
+	listing := &Listing{Schema: "rocevet.show/v1", Devices: []Device{}, Links: []Link{}, Others: othersOf(model), Notes: notesOf(model)}
 	for _, d := range model.Devices {
 		listing.Devices = append(listing.Devices, deviceOf(d))
 	}

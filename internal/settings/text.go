@@ -21,14 +21,20 @@ func (p page) line(format string, args ...any) {
 // WriteText prints each device, with the ports that are set alike together.
 func (l *Listing) WriteText(w io.Writer) error {
 	p := page{bufio.NewWriter(w)}
-	if len(l.Devices) == 0 {
-		p.line("No host or switch was found in the inputs.")
+	if len(l.Devices)+len(l.Others) == 0 {
+		p.line("Nothing was understood of the inputs.")
 	}
 	for i, d := range l.Devices {
 		if i > 0 {
 			p.line("")
 		}
 		p.device(d)
+	}
+	for i, other := range l.Others {
+		if i == 0 && len(l.Devices) > 0 {
+			p.line("")
+		}
+		p.line("%s %s: %s", other.Kind, other.Name, other.Summary)
 	}
 	p.notes(l.Notes)
 	return p.Flush()
