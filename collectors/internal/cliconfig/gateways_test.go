@@ -62,6 +62,11 @@ func TestNXOSInsertBeforeWithType(t *testing.T) {
 	a.want("qos/dscp-map", "Ethernet1/1", rules.Fail)
 }
 
+func TestEveryVLANOnEveryPortIsRefused(t *testing.T) {
+	a := read(t, appended(fixture(t, "eos.cfg"), "interface Ethernet100-700\n switchport mode trunk\ninterface Vlan1-4094\n ip address 10.0.0.1/24"))
+	a.wantVerdict(rules.Incomplete)
+}
+
 func TestShowListsRoutedMTU(t *testing.T) {
 	a := read(t, appended(fixture(t, "eos.cfg"), "interface Vlan1\n ip address 10.0.0.1/24"))
 	shown, err := json.Marshal(settings.Of(a.model))

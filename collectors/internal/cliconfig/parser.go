@@ -49,6 +49,8 @@ type parser struct {
 	indented bool // some section had an indented body
 	work     int
 	ports    int
+	// routed counts the VLAN interfaces and the like, any of which a trunk may carry.
+	routed int
 	// policyLines counts the lines of the sections that are all QoS.
 	policyLines int
 }
@@ -61,7 +63,7 @@ func (l *Language) parse(b *Builder, blocks []input.Block) *Section {
 		l.readHeader(b.Device, block.File, lines)
 		lines = slices.DeleteFunc(lines, func(l line) bool { return l.isComment })
 		for i, current := range lines {
-			if p.work > maxWork || p.ports > MaxPorts || p.ports*p.policyLines > maxWork {
+			if p.work > maxWork || p.ports > MaxPorts || p.ports*(p.policyLines+p.routed) > maxWork {
 				p.root.doubt(b.TooLarge(p.source(current)))
 				return p.root
 			}

@@ -48,6 +48,8 @@ func (p *parser) readInterface(l line) bool {
 		if verb != "no" {
 			if p.work++; id.kind == KindPort && p.root.children[id] == nil {
 				p.ports++
+			} else if id.kind == KindInterface && p.root.children[id] == nil {
+				p.routed++
 			}
 			opened.sections = append(opened.sections, p.root.open(id, opener, p.work))
 		}
