@@ -12,7 +12,7 @@ import (
 )
 
 // storedSnapshot stands for the files that users keep. It must never be rewritten.
-const storedSnapshot = "../testdata/snapshot/v1.json"
+const storedSnapshot = "../testdata/stored/snapshot-v1.json"
 
 func TestAStoredSnapshotOpensWhole(t *testing.T) {
 	text := textOfHostFile(t, storedSnapshot)

@@ -13,7 +13,7 @@ import (
 
 // An audit from end to end: collect, judge, report.
 func Example() {
-	model, err := collectors.Read([]string{"../testdata/fabric"}, collectors.Options{})
+	model, err := collectors.Read([]string{"../testdata/constructed"}, collectors.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

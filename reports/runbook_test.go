@@ -159,7 +159,7 @@ func TestLargeFabricIsFolded(t *testing.T) {
 }
 
 func TestJUnitFailsExactlyWhenNotReady(t *testing.T) {
-	healthy, err := collectors.Read([]string{"../testdata/fabric"}, collectors.Options{})
+	healthy, err := collectors.Read([]string{"../testdata/constructed"}, collectors.Options{})
 	check(t, err)
 	for _, c := range []struct {
 		report           Report

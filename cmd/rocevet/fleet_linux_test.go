@@ -33,7 +33,7 @@ func (w fleetWriter) check(err error) {
 }
 
 func (w fleetWriter) template(name string) []byte {
-	data, err := os.ReadFile("../../testdata/fabric/" + name)
+	data, err := os.ReadFile("../../testdata/constructed/" + name)
 	w.check(err)
 	return data
 }

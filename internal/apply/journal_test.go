@@ -9,7 +9,7 @@ import (
 )
 
 // firstFormat is the journal that the first release wrote for fullChange. Never regenerate it.
-const firstFormat = "testdata/rollback-v1.json"
+const firstFormat = "../../testdata/stored/rollback-v1.json"
 
 func TestFirstFormatStillRollsBack(t *testing.T) {
 	r := newRig(t, fabric.Mlx5)

@@ -16,7 +16,7 @@ import (
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func TestStateVersion1OpensWhole(t *testing.T) {
-	data, err := os.ReadFile("../../testdata/kubernetes/gate-state-v1.json")
+	data, err := os.ReadFile("../../testdata/stored/gate-state-v1.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,19 +3,23 @@ package input
 import (
 	"fmt"
 	"io"
+	"sync/atomic"
 )
 
 // expansion counts the bytes that went into a decompressor, and that came out.
-type expansion struct{ packed, unpacked int64 }
+type expansion struct {
+	packed   atomic.Int64 // zstd reads ahead on a goroutine of its own
+	unpacked int64
+}
 
 type countingReader struct {
 	source io.Reader
-	count  *int64
+	count  *atomic.Int64
 }
 
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.source.Read(p)
-	*c.count += int64(n)
+	c.count.Add(int64(n))
 	return n, err
 }
 
@@ -31,7 +35,7 @@ func (g *archiveGuard) Read(p []byte) (int, error) {
 	switch {
 	case g.unpacked > MaxArchive:
 		return 0, errArchiveSize
-	case g.unpacked > MaxText && g.unpacked/maxExpansion > g.packed:
+	case g.unpacked > MaxText && g.unpacked/maxExpansion > g.packed.Load():
 		return 0, fmt.Errorf("%w of %d times its own size for an unpacked archive", ErrLimit, maxExpansion)
 	}
 	n, err := g.source.Read(p)

@@ -17,7 +17,7 @@ import (
 )
 
 func sample(tb testing.TB) string {
-	data, err := os.ReadFile("../../testdata/kubernetes/report-v1.json")
+	data, err := os.ReadFile("../../testdata/stored/node-report-v1.json")
 	if err != nil {
 		tb.Fatal(err)
 	}
