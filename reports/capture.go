@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/quote"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -65,9 +66,9 @@ func (p page) captures(captures []*fabric.Capture, result *rules.Result) {
 		p.line("")
 		name := c.Name()
 		if len(c.Files) > 1 {
-			name += " and " + plural(len(c.Files)-1, "more file", "more files")
+			name += " and " + prose.Count(len(c.Files)-1, "more file")
 		}
-		p.line("Capture %s: %s in %v, %d of them RoCE", name, plural(int(c.Counts.Packets), "packet", "packets"), fabric.Brief(c.Duration), c.Counts.RoCE)
+		p.line("Capture %s: %s in %v, %d of them RoCE", name, prose.Count(int(c.Counts.Packets), "packet"), fabric.Brief(c.Duration), c.Counts.RoCE)
 		p.captureTotals(c)
 		p.captureCongestion(c)
 		p.advertisements(c.Advertisements)

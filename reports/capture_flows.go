@@ -2,7 +2,6 @@ package reports
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/netip"
@@ -143,10 +142,7 @@ func (r Report) WriteFlows(w io.Writer, format Format) error {
 	case CSV:
 		return writeFlowTable(w, connections)
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(struct {
+		return encodeJSON(w, struct {
 			Schema      string           `json:"schema"`
 			Connections []jsonConnection `json:"connections"`
 		}{"rocevet.flows/v1", connections})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -48,7 +49,7 @@ func (c cause) echo() string {
 	first := c.echoes[0]
 	text := fmt.Sprintf("%s fails on %s (%s)", first.Rule, subjectName(first), first.Found)
 	if more := len(c.echoes) - 1; more > 0 {
-		text += ", and on " + plural(more, "more link", "more links")
+		text += ", and on " + prose.Count(more, "more link")
 	}
 	return text
 }
@@ -108,7 +109,7 @@ func (c cause) where(most int) string {
 	}
 	list := strings.Join(names, ", ")
 	if more := len(subjects) - len(names); more > 0 {
-		list += fmt.Sprintf(" and %d more, on %s", more, plural(len(devices), "device", "devices"))
+		list += fmt.Sprintf(" and %d more, on %s", more, prose.Count(len(devices), "device"))
 	}
 	return list
 }

@@ -18,8 +18,12 @@ type jsonReport struct {
 
 func (r Report) writeJSON(w io.Writer) error {
 	report := jsonReport{Schema: reportSchema, Result: r.Result, Probe: newJSONProbe(r.Model.Paths), jsonCaptures: r.jsonCaptures()}
+	return encodeJSON(w, report)
+}
+
+func encodeJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(report)
+	return encoder.Encode(value)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 )
 
 // shownPaths is how many probed paths text describes. JSON has all of them.
@@ -41,7 +42,7 @@ func probeCoverage(paths []*fabric.Path) string {
 		return "No path was measured."
 	}
 	return fmt.Sprintf("Coverage: %s, enough to cross all of %s with 99%% confidence where switches hash on the UDP ports.",
-		plural(len(least.Ports), "source port", "source ports"), plural(least.Covers(), "equal-cost path", "equal-cost paths"))
+		prose.Count(len(least.Ports), "source port"), prose.Count(least.Covers(), "equal-cost path"))
 }
 
 func (p page) probedPaths(paths []*fabric.Path) {

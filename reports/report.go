@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -68,15 +69,15 @@ func headline(result *rules.Result, causes []cause) string {
 	}
 	var parts []string
 	if counts[rules.Fail] > 0 {
-		parts = append(parts, plural(counts[rules.Fail], "fault", "faults"))
+		parts = append(parts, prose.Count(counts[rules.Fail], "fault"))
 	}
 	if required > 0 {
-		parts = append(parts, plural(required, "required check", "required checks")+" unknown")
+		parts = append(parts, prose.Count(required, "required check")+" unknown")
 	} else if result.Verdict == rules.Incomplete {
 		parts = append(parts, "nothing to judge")
 	}
 	if counts[rules.Warn] > 0 {
-		parts = append(parts, plural(counts[rules.Warn], "warning", "warnings"))
+		parts = append(parts, prose.Count(counts[rules.Warn], "warning"))
 	}
 	if counts[rules.Waived] > 0 {
 		parts = append(parts, fmt.Sprintf("%d waived", counts[rules.Waived]))
@@ -97,24 +98,17 @@ func extent(result *rules.Result) string {
 	var parts []string
 	add := func(count int, one, many string) {
 		if count > 0 {
-			parts = append(parts, plural(count, one, many))
+			parts = append(parts, prose.Plural(count, one, many))
 		}
 	}
 	add(coverage.Hosts, "host", "hosts")
 	add(coverage.Switches, "switch", "switches")
 	add(coverage.Ports, "port in scope", "ports in scope")
 	add(coverage.Links, "link", "links")
-	parts = append(parts, plural(coverage.Statuses[rules.Pass], "check", "checks")+" passed")
+	parts = append(parts, prose.Count(coverage.Statuses[rules.Pass], "check")+" passed")
 	return "Profile " + result.Profile.Name + ": " + strings.Join(parts, ", ") + "."
 }
 
 func verdictLabel(verdict rules.Verdict) string {
 	return strings.ToUpper(strings.ReplaceAll(string(verdict), "-", " "))
-}
-
-func plural(count int, one, many string) string {
-	if count == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", count, many)
 }

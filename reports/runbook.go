@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -112,13 +113,13 @@ func unseenLines(result *rules.Result, causes []cause) []string {
 		}
 	}
 	if len(unknownRules) > 0 {
-		lines = append(lines, "Unknown, and not required: "+abridge(unknownRules, 3))
+		lines = append(lines, "Unknown, and not required: "+prose.Abridge(unknownRules, 3))
 	}
 	if count := len(result.Coverage.OutOfScope); count > 0 {
-		lines = append(lines, plural(count, "port", "ports")+" out of scope")
+		lines = append(lines, prose.Count(count, "port")+" out of scope")
 	}
 	if count := len(result.Coverage.Notes); count > 0 {
-		lines = append(lines, plural(count, "file or line", "files or lines")+" not used")
+		lines = append(lines, prose.Plural(count, "file or line", "files or lines")+" not used")
 	}
 	return lines
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -90,7 +91,7 @@ func (g portGroup[T]) name() string {
 		return g.ports[0].String()
 	}
 	devices := slices.Compact(convert(g.ports, func(e fabric.Endpoint) string { return e.Device.Name }))
-	return fmt.Sprintf("%s (%d ports)", abridge(devices, 3), len(g.ports))
+	return fmt.Sprintf("%s (%d ports)", prose.Abridge(devices, 3), len(g.ports))
 }
 
 func leftOut(count int, what string) []runbook.Block {

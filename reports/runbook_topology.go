@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/runbook"
 )
 
@@ -46,9 +47,9 @@ func (r Report) topologySection(view scopeView) runbook.Section {
 	}
 	edges, faulty := t.edges(r.Model.Links)
 	graph.Edges = edges
-	caption := fmt.Sprintf("%s, %d with a fault at either end", plural(len(r.Model.Links), "link", "links"), len(faulty.Rows))
+	caption := fmt.Sprintf("%s, %d with a fault at either end", prose.Count(len(r.Model.Links), "link"), len(faulty.Rows))
 	if unlinked := len(r.Model.Devices) - len(hosts) - len(switches); unlinked > 0 {
-		caption += "; " + plural(unlinked, "device has", "devices have") + " no known link"
+		caption += "; " + prose.Plural(unlinked, "device has", "devices have") + " no known link"
 	}
 	blocks := []runbook.Block{{Figure: graph.Figure(caption)}}
 	if total := len(faulty.Rows); total > 0 {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/quote"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -175,7 +176,7 @@ func (p page) outOfScope(ports []rules.UnjudgedPort) {
 		names[port.Reason] = append(names[port.Reason], port.Device+" "+port.Port)
 	}
 	for _, reason := range reasons {
-		p.line("  %s: %s", reason, abridge(names[reason], shownSubjects))
+		p.line("  %s: %s", reason, prose.Abridge(names[reason], shownSubjects))
 	}
 }
 
@@ -212,11 +213,4 @@ func notePlace(note rules.Note) string {
 		return note.File
 	}
 	return note.File + ":" + strconv.Itoa(note.Line)
-}
-
-func abridge(items []string, most int) string {
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 )
 
 // comparedPath is the way from one host to another between two points of capture.
@@ -65,16 +66,16 @@ func (p comparedPath) remarking() outcome {
 	if p.Remarked == 0 {
 		return pass("the path keeps the DSCP")
 	}
-	return fail("the path rewrites the DSCP").want("DSCP %d", p.OldDSCP).got("DSCP %d, on %d of %s", p.NewDSCP, p.Remarked, counted(p.Arrived, "packet")).
+	return fail("the path rewrites the DSCP").want("DSCP %d", p.OldDSCP).got("DSCP %d, on %d of %s", p.NewDSCP, p.Remarked, prose.Count(p.Arrived, "packet")).
 		from(p.cite(p.FirstRemark, fmt.Sprintf("arrived with DSCP %d", p.NewDSCP))...).
 		fixedBy("Trust DSCP on the hops between the two points of capture, and remove the rule that rewrites it.")
 }
 
 func (p comparedPath) clearing() outcome {
 	if p.ECNCleared == 0 {
-		return pass("the path keeps the ECN bits").got("%d of %s marked on the way", p.Marked, counted(p.Arrived, "packet"))
+		return pass("the path keeps the ECN bits").got("%d of %s marked on the way", p.Marked, prose.Count(p.Arrived, "packet"))
 	}
-	return fail("the path clears the ECN bits").want("none cleared").got("%d of %s", p.ECNCleared, counted(p.Arrived, "packet")).
+	return fail("the path clears the ECN bits").want("none cleared").got("%d of %s", p.ECNCleared, prose.Count(p.Arrived, "packet")).
 		from(p.cite(p.FirstClear, "arrived without its ECN bits")...)
 }
 
@@ -82,7 +83,7 @@ func (p comparedPath) loss() outcome {
 	limits := p.upstream.profile.Thresholds.PathLoss
 	sent := p.Arrived + p.Dropped
 	if p.Dropped == 0 {
-		return pass("every packet arrived").got("%s", counted(sent, "packet"))
+		return pass("every packet arrived").got("%s", prose.Count(sent, "packet"))
 	}
 	o := outcome{status: grade(float64(p.Dropped)/float64(sent), float64(limits.Warn), float64(limits.Fail)), message: "the path drops packets"}
 	switch sequence := p.upstream.Sequence(); {
@@ -91,6 +92,6 @@ func (p comparedPath) loss() outcome {
 	case p.upstream.followed() && sequence.Losses() == 0 && sequence.Retransmitted == 0:
 		o = warn("packets are missing at the far end, yet none was sent again: the capture there probably lost them")
 	}
-	return o.want("less than %v", limits.Fail).got("%d of %s", p.Dropped, counted(sent, "packet")).from(p.cite(p.FirstDrop, "did not arrive")...).
+	return o.want("less than %v", limits.Fail).got("%d of %s", p.Dropped, prose.Count(sent, "packet")).from(p.cite(p.FirstDrop, "did not arrive")...).
 		fixedBy("Read the discard and FCS counters of the hops between the two points of capture.")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 )
 
 const howToCapture = `A NIC that offloads RoCE hides it from the kernel's interface. Capture on the RDMA device or on a mirror port:
@@ -23,7 +24,7 @@ func (c *capture) reportCompleteness() {
 	report(c.Name(), c.unreadRoCE())
 	if missed := c.sequence.Missed; missed > 0 || c.Counts.Dropped > 0 {
 		report(c.Name(), warn("the capture lost packets; this is not loss in the fabric").want("every packet").
-			got("%s missing and delivered; the file itself reports %d dropped", counted(missed, "packet"), c.Counts.Dropped))
+			got("%s missing and delivered; the file itself reports %d dropped", prose.Count(missed, "packet"), c.Counts.Dropped))
 	}
 	if whole {
 		report(c.Name(), pass("the capture is whole"))
@@ -35,7 +36,7 @@ func fileDamage(file fabric.CaptureFile) outcome {
 	switch {
 	case file.Cut:
 		return warn("the file ends in the middle of a packet, and was analysed up to there").want("a whole file").
-			got("%s, after %s", file.Damage, counted(file.Packets, "packet")).from(source).
+			got("%s, after %s", file.Damage, prose.Count(file.Packets, "packet")).from(source).
 			fixedBy("Stop the capture before copying the file.")
 	case file.Damage != "":
 		gap := fabric.Gap{Detail: file.Damage, Remedy: "Copy the file again, in binary mode."}
@@ -61,11 +62,11 @@ func (c *capture) unreadRoCE() outcome {
 	case counts.RoCE == 0:
 		gap.Detail = "the capture holds no RoCE"
 	case counts.HeadersCut > 0:
-		gap.Detail = "the snap length cuts the transport headers of " + counted(counts.HeadersCut, "packet")
+		gap.Detail = "the snap length cuts the transport headers of " + prose.Count(counts.HeadersCut, "packet")
 		gap.Remedy = "Capture with a snap length of 128 or more; a tunnel needs 192."
 	case counts.Untracked > 0:
 		gap.Detail = fmt.Sprintf("only the first %d flows were followed; %s of later ones count in the totals alone",
-			c.FlowLimit, counted(counts.Untracked, "packet"))
+			c.FlowLimit, prose.Count(counts.Untracked, "packet"))
 		gap.Remedy = "Split the capture by host: tcpdump -r FILE -w PART host ADDRESS"
 	default:
 		return outcome{}
@@ -81,7 +82,7 @@ func capturedVersion(c *capture) outcome {
 		return pass("the traffic is RoCEv2")
 	}
 	return warn("the capture holds RoCEv1, which cannot be routed and has no ECN").want("RoCEv2").
-		got("%d of %s", c.Counts.RoCEv1, counted(c.Counts.RoCE, "RoCE packet")).
+		got("%d of %s", c.Counts.RoCEv1, prose.Count(c.Counts.RoCE, "RoCE packet")).
 		from(fabric.Source{What: "Wireshark filter: eth.type == 0x8915 || vlan.etype == 0x8915"}).
 		causing("The traffic stays within one subnet, and only pause controls its congestion.").
 		fixedBy("Give the application a RoCEv2 GID, or set default_roce_mode to RoCE v2.").ownedBy(OwnerHost)

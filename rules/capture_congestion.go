@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -28,7 +29,7 @@ func capturedGlobalPause(c *capture) outcome {
 	if c.Counts.RoCE == 0 {
 		o.status = Warn // it may not be a RoCE link
 	}
-	return o.want("none").got("%s", counted(c.Counts.GlobalPause, "frame")).from(c.citePause(c.Pauses[at])...)
+	return o.want("none").got("%s", prose.Count(c.Counts.GlobalPause, "frame")).from(c.citePause(c.Pauses[at])...)
 }
 
 func advertisedPFC(c *capture) outcome {
@@ -93,7 +94,7 @@ func capturedPauseWithoutECN(c *capture) outcome {
 	case frames == 0:
 		return skip(noPauseFrames)
 	case c.FirstSignal != 0:
-		return pass("marks or CNPs come with the pause").got("%s, %s", counted(c.Counts.Marked, "mark"), counted(c.Counts.CNPs, "CNP"))
+		return pass("marks or CNPs come with the pause").got("%s, %s", prose.Count(c.Counts.Marked, "mark"), prose.Count(c.Counts.CNPs, "CNP"))
 	}
 	o := c.rate(frames, "pause frames", c.profile.Thresholds.PauseWithoutECN,
 		"PFC is doing the congestion control: the ECN thresholds are too high, or there is foreign traffic in the class", "little or no pause")
@@ -110,7 +111,7 @@ func capturedPauseFirst(c *capture) outcome {
 	case first.First > c.FirstSignal || min(c.PausesBeforeSignal, frames) <= byChance:
 		return pass("marks or CNPs come before pause")
 	}
-	return warn("pause comes before any mark or CNP").want("marks or CNPs first").got("%s first", counted(c.PausesBeforeSignal, "pause frame")).
+	return warn("pause comes before any mark or CNP").want("marks or CNPs first").got("%s first", prose.Count(c.PausesBeforeSignal, "pause frame")).
 		from(c.citePause(first)...).from(c.Cite(c.FirstSignal, "the first mark or CNP"))
 }
 

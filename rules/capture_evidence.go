@@ -89,11 +89,3 @@ func (c *capture) frameNear(frame, other fabric.Frame) string {
 	}
 	return fmt.Sprintf("frame %d", number)
 }
-
-// counted gives "1 packet" or "2 packets".
-func counted(count int64, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 )
 
 var lossMessages = map[fabric.IncidentKind]string{
@@ -53,14 +54,14 @@ func connectionLoss(c connection) outcome {
 
 func (c connection) describeLoss() string {
 	parts := []string{
-		counted(c.Losses(), "episode") + " in " + counted(c.Packets(), "packet"),
+		prose.Count(c.Losses(), "episode") + " in " + prose.Count(c.Packets(), "packet"),
 		fmt.Sprintf("%d sent again", c.Retransmitted),
 	}
 	if recovery := c.Recovery(); recovery != "" {
 		parts = append(parts, recovery+" recovery")
 	}
 	if c.Stalls > 0 {
-		parts = append(parts, fmt.Sprintf("%s of up to %v", counted(c.Stalls, "stall"), fabric.Brief(c.LongestStall)))
+		parts = append(parts, fmt.Sprintf("%s of up to %v", prose.Count(c.Stalls, "stall"), fabric.Brief(c.LongestStall)))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -85,7 +86,7 @@ func (c connection) unseenLoss() outcome {
 	case c.Undecided > 0:
 		o = unknown("who lost some packets", fabric.Gap{
 			Detail: "they are not in the capture, and no ACK or retry settles it", Remedy: "Capture at both ends, and use --compare.",
-		}).got("%s", counted(c.Undecided, "packet"))
+		}).got("%s", prose.Count(c.Undecided, "packet"))
 		o.required = !c.Reliable()
 	default:
 		return o
@@ -104,7 +105,7 @@ func capturedLoss(c *capture) outcome {
 		}).needed()
 	case losses > 0:
 		return pass("loss is below the threshold").want("%s", c.wantedLoss()).
-			got("%s in %s", counted(losses, "episode"), counted(c.distinctPackets(), "packet"))
+			got("%s in %s", prose.Count(losses, "episode"), prose.Count(c.distinctPackets(), "packet"))
 	}
 	return pass("no packets were lost").want("%s", c.wantedLoss()).got("none")
 }
@@ -132,7 +133,7 @@ func connectionBlackhole(c connection) outcome {
 		arrived = fmt.Sprintf("none above %d bytes", first.Arrived)
 	}
 	return fail("large packets vanish while small ones arrive: a hop's MTU is too small").want("every size arrives").
-		got("%s vanished in %s; %s arrived", vanished, counted(int64(first.Retries)+1, "attempt"), arrived).from(c.evidence(fabric.LargeVanish)...)
+		got("%s vanished in %s; %s arrived", vanished, prose.Count(int64(first.Retries)+1, "attempt"), arrived).from(c.evidence(fabric.LargeVanish)...)
 }
 
 func connectionErrors(c connection) outcome {
@@ -143,7 +144,7 @@ func connectionErrors(c connection) outcome {
 	}
 	if stuck := c.incidents(fabric.Stuck); len(stuck) > 0 {
 		return fail("a request was retried again and again, and never got through").want("none").
-			got("PSN %d: %s in %v", stuck[0].PSN, counted(int64(stuck[0].Retries)+1, "attempt"), fabric.Brief(stuck[0].Lasted)).
+			got("PSN %d: %s in %v", stuck[0].PSN, prose.Count(int64(stuck[0].Retries)+1, "attempt"), fabric.Brief(stuck[0].Lasted)).
 			from(c.evidence(fabric.Stuck)...)
 	}
 	return outcome{}
@@ -165,7 +166,7 @@ func connectionRNR(c connection) outcome {
 	if o.status != Warn && o.status != Fail {
 		return outcome{}
 	}
-	return o.got("%s waited for a buffer; in the capture, %s", counted(c.Episodes[fabric.NotReady], "request"), o.found).
+	return o.got("%s waited for a buffer; in the capture, %s", prose.Count(c.Episodes[fabric.NotReady], "request"), o.found).
 		from(c.evidence(fabric.NotReady)...)
 }
 
@@ -174,9 +175,9 @@ func connectionProtocol(c connection) outcome {
 	switch reused, stray := c.Episodes[fabric.PSNReused], c.Episodes[fabric.StrayAck]; {
 	case reused > 0:
 		o = fail("the requester gave a request a PSN that belongs to the answer to its READ").want("one PSN for each packet of a READ's answer").
-			got("%s with such a PSN, %s to a PSN that was never sent", counted(reused, "request"), counted(stray, "answer"))
+			got("%s with such a PSN, %s to a PSN that was never sent", prose.Count(reused, "request"), prose.Count(stray, "answer"))
 	case stray > 0:
-		o = warn("the responder answered a PSN that was never sent").want("none").got("%s", counted(stray, "answer"))
+		o = warn("the responder answered a PSN that was never sent").want("none").got("%s", prose.Count(stray, "answer"))
 	}
 	return o.from(c.evidence(fabric.PSNReused, fabric.StrayAck)...).ownedBy(OwnerHost)
 }
@@ -185,7 +186,7 @@ func capturedMalformed(c *capture) outcome {
 	if c.Counts.Malformed == 0 {
 		return ifFollowed("both ends keep to the sequence")(c)
 	}
-	return warn("packets to port 4791 are shorter than their own headers").want("none").got("%s", counted(c.Counts.Malformed, "packet")).
+	return warn("packets to port 4791 are shorter than their own headers").want("none").got("%s", prose.Count(c.Counts.Malformed, "packet")).
 		from(c.cite(c.FirstMalformed, "the first", roceFilter)...).causing("The receiving NIC drops them.").ownedBy(OwnerHost)
 }
 
@@ -196,7 +197,7 @@ func connectionStall(c connection) outcome {
 	}
 	if late := c.Episodes[fabric.AckLate]; late > 0 {
 		return warn("an ACK came after the timeout, so requests were sent again needlessly; nothing was lost").want("none").
-			got("%s", counted(late, "spurious timeout")).from(c.evidence(fabric.AckLate)...)
+			got("%s", prose.Count(late, "spurious timeout")).from(c.evidence(fabric.AckLate)...)
 	}
 	return outcome{}
 }
@@ -206,7 +207,7 @@ func connectionReordering(c connection) outcome {
 		return outcome{}
 	}
 	return warn("packets arrive out of order; none of them was lost").want("none").
-		got("%d of %s", c.Reordered, counted(c.Packets(), "packet")).from(c.evidence(fabric.OutOfOrder)...)
+		got("%d of %s", c.Reordered, prose.Count(c.Packets(), "packet")).from(c.evidence(fabric.OutOfOrder)...)
 }
 
 func capturedHandshakes(c *capture) outcome {
@@ -223,7 +224,7 @@ func capturedHandshakes(c *capture) outcome {
 		return skip("the capture holds no whole handshake")
 	}
 	for _, failed := range handshakes.Failures {
-		what := "no answer to " + counted(int64(failed.Attempts), "attempt")
+		what := "no answer to " + prose.Count(int64(failed.Attempts), "attempt")
 		if failed.Rejection != "" {
 			what = "rejected: " + failed.Rejection
 		}

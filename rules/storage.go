@@ -1,12 +1,12 @@
 package rules
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -114,14 +114,7 @@ func (h *storageHost) addresses() string {
 	return listOf(all)
 }
 
-// listOf joins the first few items, and counts the rest.
-func listOf(items []string) string {
-	const shown = 8
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
-}
+func listOf(items []string) string { return prose.Abridge(items, 8) }
 
 // readyAt judges whether the address is on a ready RoCE port.
 func (h *storageHost) readyAt(address netip.Addr) outcome {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/rocevet/rocevet/internal/gate/policy"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/quote"
 )
 
@@ -52,11 +53,7 @@ func (s *Status) WriteText(w io.Writer, now time.Time) error {
 		return err
 	}
 	for _, message := range messages {
-		names := nodesOf[message]
-		heading := strings.Join(names[:min(len(names), maxListed)], ", ")
-		if more := len(names) - maxListed; more > 0 {
-			heading += fmt.Sprintf(" and %d more", more)
-		}
+		heading := prose.Abridge(nodesOf[message], maxListed)
 		fmt.Fprintf(&out, "\n%s:\n  %s\n", heading, quote.Terminal(message))
 	}
 	_, err := io.WriteString(w, out.String())

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/quote"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -82,10 +83,7 @@ func (d *Draft) WriteText(w io.Writer) error {
 		text.WriteString("# Outliers:\n")
 	}
 	for _, cause := range causes {
-		names := strings.Join(ports[cause][:min(len(ports[cause]), shownPorts)], ", ")
-		if more := len(ports[cause]) - shownPorts; more > 0 {
-			names += fmt.Sprintf(" and %d more", more)
-		}
+		names := prose.Abridge(ports[cause], shownPorts)
 		fmt.Fprintf(&text, "#   %s\n#     %s\n", quote.Terminal(cause), quote.Terminal(names))
 	}
 	_, err := io.WriteString(w, text.String())

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 )
 
 // Drift is what differs between two collections. Counters do not count.
@@ -116,11 +117,7 @@ func (d *Drift) WriteText(w io.Writer) error {
 		if i > 0 {
 			p.line("")
 		}
-		subjects := strings.Join(group.names[:min(len(group.names), shownSubjects)], ", ")
-		if more := len(group.names) - shownSubjects; more > 0 {
-			subjects += fmt.Sprintf(" and %d more", more)
-		}
-		p.line("%s", subjects)
+		p.line("%s", prose.Abridge(group.names, shownSubjects))
 		for _, s := range group.settings {
 			p.line("  %s: %s", s.path, s.value)
 		}

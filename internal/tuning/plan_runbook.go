@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/runbook"
 )
 
@@ -60,16 +61,16 @@ func (p Plan) Runbook() *runbook.Document {
 func (d DevicePlan) Card(id string, whatIf bool) runbook.Card {
 	card := runbook.Card{ID: id, Title: fmt.Sprintf("%s (%s)", d.Name, cmp.Or(string(d.OS), string(d.Kind)))}
 	if len(d.Changes) > 0 {
-		card.Badge = runbook.Badge{Text: count(len(d.Changes), "change"), Tone: runbook.Caution}
+		card.Badge = runbook.Badge{Text: prose.Count(len(d.Changes), "change"), Tone: runbook.Caution}
 		table := &runbook.Table{Headings: []string{"Ports", "Setting", "Before", "After", "Why"}}
 		for _, c := range d.Changes {
-			table.Rows = append(table.Rows, runbook.Row(ListPorts(c.Ports), strings.TrimSpace(string(c.Setting)+" "+c.Of), c.Before, c.After+c.mark(whatIf), c.Why))
+			table.Rows = append(table.Rows, runbook.Row(listPorts(c.Ports), strings.TrimSpace(string(c.Setting)+" "+c.Of), c.Before, c.After+c.mark(whatIf), c.Why))
 		}
 		card.Blocks = append(card.Blocks, runbook.Block{Table: table})
 	}
 	for _, c := range d.Classes {
 		draw := func(when string, t Thresholds) {
-			caption := ListPorts(c.Ports) + when
+			caption := listPorts(c.Ports) + when
 			if t.Outlook.Loop != "" {
 				caption += "; predicted: " + t.Outlook.String()
 			}
@@ -86,7 +87,7 @@ func (d DevicePlan) Card(id string, whatIf bool) runbook.Card {
 	for _, r := range d.Remarks {
 		text := r.Text
 		if len(r.Ports) > 0 {
-			text = ListPorts(r.Ports) + ": " + text
+			text = listPorts(r.Ports) + ": " + text
 		}
 		card.Blocks = append(card.Blocks, runbook.Block{Label: remarkHeadings[r.Kind], Text: text})
 	}

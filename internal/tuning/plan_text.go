@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/prose"
 	"github.com/rocevet/rocevet/internal/quote"
 )
 
@@ -21,7 +22,7 @@ func (p Plan) WriteText(w io.Writer, withFiles bool) error {
 		if len(d.Changes) == 0 {
 			heading += "nothing to change"
 		} else {
-			heading += count(len(d.Changes), "change")
+			heading += prose.Count(len(d.Changes), "change")
 		}
 		fmt.Fprintln(&out, quote.Terminal(heading))
 		d.writeChanges(&out, p.WhatIf != "")
@@ -66,12 +67,12 @@ func (p Plan) Summary() string {
 			remarks[r.Kind]++
 		}
 	}
-	text := fmt.Sprintf("%s on %s for profile %s, %d with commands.", count(changes, "change"), count(devices, "device"), p.Profile, scripted)
+	text := fmt.Sprintf("%s on %s for profile %s, %d with commands.", prose.Count(changes, "change"), prose.Count(devices, "device"), p.Profile, scripted)
 	switch {
 	case len(p.Devices) == 0:
 		return "Nothing to tune: no port of the inputs is in the scope of profile " + p.Profile + "."
 	case p.WhatIf != "":
-		text = fmt.Sprintf("With %s, %s would become wrong; %d are wrong today.", p.WhatIf, count(newlyWrong, "setting"), changes-newlyWrong)
+		text = fmt.Sprintf("With %s, %s would become wrong; %d are wrong today.", p.WhatIf, prose.Count(newlyWrong, "setting"), changes-newlyWrong)
 	case changes == 0 && !p.Fits():
 		text = "No change helps for profile " + p.Profile + "."
 	case changes == 0:
@@ -85,21 +86,7 @@ func (p Plan) Summary() string {
 	return text
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// ListPorts names a few ports and counts the rest.
-func ListPorts(ports []string) string {
-	const most = 4
-	if len(ports) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(ports[:most-1], ", "), len(ports)-most+1)
-	}
-	return strings.Join(ports, ", ")
-}
+func listPorts(ports []string) string { return prose.Abridge(ports, 4) }
 
 func (d DevicePlan) writeChanges(out io.Writer, whatIf bool) {
 	var written [][]string
@@ -108,7 +95,7 @@ func (d DevicePlan) writeChanges(out io.Writer, whatIf bool) {
 			continue
 		}
 		written = append(written, first.Ports)
-		fmt.Fprintf(out, "\n  %s\n", quote.Terminal(ListPorts(first.Ports)))
+		fmt.Fprintf(out, "\n  %s\n", quote.Terminal(listPorts(first.Ports)))
 		for _, c := range d.Changes {
 			if !slices.Equal(c.Ports, first.Ports) {
 				continue
@@ -149,7 +136,7 @@ func (c PortClass) write(out io.Writer, flows int) {
 	if c.HeadroomNeed > 0 {
 		link = append(link, fmt.Sprint("headroom needed ", c.HeadroomNeed))
 	}
-	fmt.Fprintf(out, "\n  Thresholds of %s (%s)\n", quote.Terminal(ListPorts(c.Ports)), strings.Join(link, ", "))
+	fmt.Fprintf(out, "\n  Thresholds of %s (%s)\n", quote.Terminal(listPorts(c.Ports)), strings.Join(link, ", "))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "    \theadroom\tKmin\tKmax\tPmax\tpause at\tpredicted\n")
 	if c.Before == c.After {
@@ -197,7 +184,7 @@ func (d DevicePlan) writeRemarks(out io.Writer) {
 		for _, r := range d.Remarks {
 			where := ""
 			if len(r.Ports) > 0 {
-				where = " (" + ListPorts(r.Ports) + ")"
+				where = " (" + listPorts(r.Ports) + ")"
 			}
 			if r.Kind == kind {
 				fmt.Fprintf(out, "  %s\n", quote.Terminal(remarkHeadings[kind]+where+": "+r.Text))
