@@ -87,16 +87,6 @@ ip address add 203.0.113.1/24 dev nic0.7`)
 	h.expectOriginal(t)
 }
 
-func TestLabTuneScriptsDoWhatApplyDoes(t *testing.T) {
-	h := newWrongHost(t, "")
-	h.Undo(t, "rm -rf plan")
-	h.Run(t, "rocevet tune --read-tos --window 0s --dir plan; sh plan/node-b.apply.sh; rmdir /sys/kernel/config/rdma_cm/mlx5_0")
-	expectVerdict(t, h.Try(t, quickAudit+" --read-tos"), 0)
-	h.expect(t, "rocevet apply --read-tos", 0, apply.Unchanged)
-	h.Run(t, "sh plan/node-b.rollback.sh; rmdir /sys/kernel/config/rdma_cm/mlx5_0")
-	h.expectOriginal(t)
-}
-
 func TestLabApplyKeepsToTheProfileAndThePort(t *testing.T) {
 	h := newWrongHost(t, "")
 	h.AddNIC(t, 1)

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"testing"
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
 )
@@ -30,17 +29,8 @@ func (l *Lab) locate() error {
 	return nil
 }
 
-// Install builds a Go command, named as from the module's root, and puts it on
-// each guest's PATH.
-func (l *Lab) Install(t testing.TB, pkg string) {
-	t.Helper()
-	if err := l.buildProgram(pkg); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func (l *Lab) buildProgram(pkg string) error {
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", l.bin()+"/", pkg)
+func (l *Lab) buildProgram() error {
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", l.bin()+"/", "./cmd/rocevet")
 	build.Dir = l.root
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH=amd64", "GOAMD64=v1")
 	return runOnHost(build)

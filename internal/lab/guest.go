@@ -16,8 +16,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/rocevet/rocevet/internal/quote"
 )
 
 const (
@@ -144,10 +142,4 @@ func (g *Guest) WriteFile(t testing.TB, name, content string) string {
 		t.Fatal(err)
 	}
 	return guestFolder + "/" + name
-}
-
-// ReadFile returns the content of any file in the guest.
-func (g *Guest) ReadFile(t testing.TB, path string) []byte {
-	t.Helper()
-	return []byte(g.Run(t, "cat "+quote.Shell(path)))
 }

@@ -76,7 +76,7 @@ func (l *Lab) boot() error {
 	var steps errgroup.Group
 	steps.Go(func() error { return l.A.powerOn(os.NewFile(uintptr(ends[0]), "cable"), bridgedSetup) })
 	steps.Go(func() error { return l.B.powerOn(os.NewFile(uintptr(ends[1]), "cable"), directSetup) })
-	steps.Go(func() error { return errors.Join(l.buildModule(), l.buildProgram("./cmd/rocevet")) })
+	steps.Go(func() error { return errors.Join(l.buildModule(), l.buildProgram()) })
 	return steps.Wait()
 }
 

@@ -5,6 +5,8 @@ package lab
 import (
 	"strings"
 	"testing"
+
+	"github.com/rocevet/rocevet/internal/apply"
 )
 
 func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
@@ -16,6 +18,7 @@ func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
 	h.Run(t, "sh /tmp/plan/*.apply.sh; "+forgetToS)
 	expectVerdict(t, h.Try(t, quickAudit+" --read-tos"), 0)
 	expectText(t, h.Run(t, "rocevet tune --read-tos --window 0s"), "Nothing to change")
+	h.expect(t, "rocevet apply --read-tos", 0, apply.Unchanged)
 	tuned := h.settings(t)
 
 	h.Run(t, "sh /tmp/plan/*.rollback.sh; "+forgetToS)
