@@ -21,7 +21,7 @@ type wrongHost struct {
 func newWrongHost(t *testing.T, setup string) wrongHost {
 	guest := hostWithoutRDMA(t)
 	h := wrongHost{Guest: guest, nic: guest.AddNIC(t, 0)}
-	h.Undo(t, "rm -rf /var/lib/rocevet")
+	h.Undo(t, "rm -rf /var/lib/rocevet; rmdir /sys/kernel/config/rdma_cm/mlx5_0 || true")
 	h.Run(t, "dcb app add dev nic0 dscp-prio 26:5 40:5\n"+setup)
 	h.original = h.settings(t)
 	return h

@@ -9,11 +9,20 @@ import (
 	"github.com/rocevet/rocevet/internal/apply"
 )
 
+// stumblingDCB is the real dcb, held up so that the clock's second changes
+// between its read and its write, the first time that it is given each command.
+const stumblingDCB = `#!/bin/sh
+PATH=${PATH#*:}
+mkdir "/tmp/plan/$*" 2>/dev/null || exec dcb "$@"
+exec strace -o /dev/null -e inject=sendto:delay_exit=1s:when=1 dcb "$@"
+`
+
 func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
 	h := newWrongHost(t, "")
-	h.Undo(t, "rm -rf /tmp/plan; rmdir /sys/kernel/config/rdma_cm/mlx5_0 || true")
+	h.Undo(t, "rm -rf /tmp/plan")
 	const forgetToS = "rmdir /sys/kernel/config/rdma_cm/mlx5_0"
-	h.Run(t, "rocevet tune --read-tos --window 0s --dir /tmp/plan")
+	const stumbling = "PATH=/tmp/plan:$PATH "
+	h.Run(t, "rocevet tune --read-tos --window 0s --dir /tmp/plan; install "+h.WriteFile(t, "stumbling-dcb", stumblingDCB)+" /tmp/plan/dcb")
 
 	h.Run(t, "sh /tmp/plan/*.apply.sh; "+forgetToS)
 	expectVerdict(t, h.Try(t, quickAudit+" --read-tos"), 0)
@@ -21,11 +30,11 @@ func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
 	h.expect(t, "rocevet apply --read-tos", 0, apply.Unchanged)
 	tuned := h.settings(t)
 
-	h.Run(t, "sh /tmp/plan/*.rollback.sh; "+forgetToS)
+	h.Run(t, stumbling+"sh /tmp/plan/*.rollback.sh; "+forgetToS)
 	h.expectOriginal(t)
 
 	// The guests have no systemd, so the unit's commands are run as it would run them.
-	h.Run(t, `sed -n 's/^ExecStart=//p' /tmp/plan/*.service | sh -e; `+forgetToS)
+	h.Run(t, `sed -n 's/^ExecStart=//p' /tmp/plan/*.service | `+stumbling+"sh -e; "+forgetToS)
 	if got := h.settings(t); got != tuned || !strings.Contains(got, "default_roce_tos:106") {
 		t.Errorf("the unit gives\n%s\nand the script gave\n%s", got, tuned)
 	}

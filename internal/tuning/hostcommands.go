@@ -158,6 +158,9 @@ func (h hostPortPlan) unit(stem string) File {
 	}
 	for _, s := range h.steps() {
 		for _, command := range s.apply {
+			if isDCB(command) {
+				command += " || " + command // see repeatDCB
+			}
 			commands += `ExecStart=/bin/sh -c "` + unitEscapes.Replace(command) + "\"\n"
 		}
 	}

@@ -2,6 +2,7 @@ package tuning
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -19,6 +20,15 @@ type hostPortPlan struct {
 }
 
 var hostDialect = dialect{extension: ".sh", language: "sh", start: "#!/bin/sh\nset -e\n", use: "Run `sudo sh FILE`."}
+
+// repeatDCB works round iproute2 6.1, whose dcb takes the acknowledgement of its
+// read for the answer to its write if the clock's second changes in between. It
+// then complains and stops, and `app replace` exits with 0 all the same.
+const repeatDCB = `# dcb 6.1 now and then stops with "Protocol error". A second run finishes the change.
+dcb() { [ -z "$(command dcb "$@" 2>&1)" ] || command dcb "$@"; }
+`
+
+func isDCB(command string) bool { return strings.HasPrefix(command, "dcb ") }
 
 func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 	var commands script
@@ -50,7 +60,11 @@ func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 			plan.remark(Caution, e.Port.Name, "raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
 		}
 	}
-	plan.Files = append(commands.files(stem, hostDialect), units...)
+	shell := hostDialect
+	if slices.ContainsFunc(commands.steps, func(s step) bool { return slices.ContainsFunc(s.apply, isDCB) }) {
+		shell.start += repeatDCB
+	}
+	plan.Files = append(commands.files(stem, shell), units...)
 }
 
 func (t *tuner) hostPortPlan(plan *DevicePlan, e fabric.Endpoint) hostPortPlan {

@@ -30,7 +30,7 @@ func TestHostCommandsHoldOnlyWhatDiffers(t *testing.T) {
 		RollbackFile: strings.Replace(tos, "N", "0", 1) +
 			"dcb pfc set dev ens1 prio-pfc all:off 1:on\ndcb app replace dev ens1 dscp-prio 26:0\ndcb app del dev ens1 dscp-prio 46:6\n",
 	} {
-		if diff := cmp.Diff(hostDialect.start+want, fileOf(plan, role)); diff != "" {
+		if diff := cmp.Diff(hostDialect.start+repeatDCB+want, fileOf(plan, role)); diff != "" {
 			t.Errorf("%s: %s", role, diff)
 		}
 	}

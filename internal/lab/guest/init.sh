@@ -14,6 +14,14 @@ modprobe() { /run/modprobe "$@"; }
 modprobe configfs
 mount -t configfs configfs /sys/kernel/config
 
+# For the tests' own changes; docs/tune.md says why. Programs that a test starts get the real one.
+dcb() {
+	case " $* " in
+	*" show "*) command dcb "$@" ;;
+	*) [ -z "$(command dcb "$@" 2>&1)" ] || command dcb "$@" ;;
+	esac
+}
+
 run() {
 	set -m # the job gets a process group of its own
 	(
