@@ -24,7 +24,8 @@ var labFaults = []labFault{
 	{"size limit", "path/mtu", "meta length > 2345 drop", true, true, fabric.LimitSilent},
 	{"small MTU", "path/mtu", "", true, true, fabric.LimitICMP},
 	{"DSCP", "path/dscp", "ip dscp set 0; ip6 dscp set 0", true, true, ""},
-	{"ECN", "path/ecn", "ip ecn set not-ect; ip6 ecn set not-ect", true, true, ""},
+	// Linux 7.3 ignores the one-byte write that `ip6 ecn set` compiles to.
+	{"ECN", "path/ecn", "ip ecn set not-ect; meta nfproto ipv6 @nh,0,16 set @nh,0,16 & 0xffcf", true, true, ""},
 	{"loss", "path/loss", "meta l4proto udp numgen random mod 5 == 0 drop", true, true, ""},
 	{"one way there", "path/reach", "iifname leaf1 meta l4proto udp drop", true, false, ""},
 	{"one way back", "path/reach", "iifname leaf2 meta l4proto udp drop", false, true, ""},
