@@ -105,6 +105,17 @@ func TestEOSChanges(t *testing.T) {
 	})
 }
 
+func TestEOSTrustOfAPortChannelMember(t *testing.T) {
+	const onMember, channel = "interface Ethernet2/1\n   service-profile ROCE\n", "interface Port-Channel10\n   no service-profile\n   "
+	testChanges(t, "eos.cfg", "Ethernet2/1", []change{
+		{"on neither", channel + "switchport\n   priority-flow-control on", "qos/trust", rules.Fail},
+		{"only on the member", onMember + channel + "switchport", "qos/trust", rules.Unknown},
+		{"on both", onMember + channel + "switchport\n   qos trust dscp", "qos/trust", rules.Pass},
+		{"the port-channel's default agrees", onMember + channel + "no switchport", "qos/trust", rules.Pass},
+		{"the port-channel says otherwise", onMember + channel + "qos trust cos", "qos/trust", rules.Fail},
+	})
+}
+
 func TestEOSNeighbours(t *testing.T) {
 	read(t, text(`leaf1#show lldp neighbors
 Last table change time   : 0:01:02 ago

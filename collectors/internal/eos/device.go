@@ -94,20 +94,34 @@ func (d device) readMTU(p *cli.Port, layers cli.Layers, routed bool) {
 	}
 }
 
+// No manual that we opened says whether the member's line or the port-channel's default holds.
+var trustOnlyOnMember = fabric.Gap{
+	Reason: fabric.Unreliable,
+	Detail: "`qos trust` is set on the member and not on its port-channel, whose default differs",
+	Remedy: "set the same `qos trust` on the port-channel",
+}
+
+func (d device) trust(layers cli.Layers, routed bool) fabric.Fact[fabric.Trust] {
+	switch trust := layers.Get("qos trust"); {
+	case trust == nil && routed:
+		return fabric.Known(fabric.TrustDSCP, d.Default("a routed port trusts DSCP"))
+	case trust == nil:
+		return fabric.Known(fabric.TrustPCP, d.Default("a switched port trusts CoS"))
+	case trust.No:
+		return fabric.Known(fabric.TrustNone, trust.Source)
+	case trust.Word(0) == "cos":
+		return fabric.Known(fabric.TrustPCP, trust.Source)
+	default:
+		return fabric.Known(fabric.TrustDSCP, trust.Source)
+	}
+}
+
 func (d device) readClassification(p *cli.Port, layers cli.Layers, routed bool) {
 	qos := &p.QoS
 	qos.DSCP, qos.PCP = d.dscp, d.pcp
-	switch trust := layers.Get("qos trust"); {
-	case trust == nil && routed:
-		qos.Trust = fabric.Known(fabric.TrustDSCP, d.Default("a routed port trusts DSCP"))
-	case trust == nil:
-		qos.Trust = fabric.Known(fabric.TrustPCP, d.Default("a switched port trusts CoS"))
-	case trust.No:
-		qos.Trust = fabric.Known(fabric.TrustNone, trust.Source)
-	case trust.Word(0) == "cos":
-		qos.Trust = fabric.Known(fabric.TrustPCP, trust.Source)
-	default:
-		qos.Trust = fabric.Known(fabric.TrustDSCP, trust.Source)
+	qos.Trust = d.trust(layers, routed)
+	if len(layers) > layersEach && d.trust(layers[:layersEach], routed).Value() != qos.Trust.Value() {
+		qos.Trust = fabric.Unknown[fabric.Trust](trustOnlyOnMember)
 	}
 	policyMap := d.Follow(p, d.root, kindPolicy, layers.Get("service-policy"), cli.Classification)
 	policy := d.ReadPolicy(p, d.root, policyMap, kindClassMap, "set traffic-class", false)
