@@ -151,7 +151,11 @@ func drbdBuffers(c *fabric.DRBDConnection) outcome {
 	if size/page > c.MaxBuffers.Value() {
 		o = fail("max-buffers is too small for rcvbuf-size").fixedBy(fmt.Sprintf("# in resource %q, on every host:", c.Resource), fmt.Sprintf("net { max-buffers %d; }", size/page))
 	}
-	return o.want("max-buffers %d or more, for %d bytes", size/page, size).got("max-buffers %d", c.MaxBuffers.Value()).
+	var assumed string
+	if c.Alone && c.MaxBuffers.Source().Origin == fabric.Defaulted {
+		assumed = " by default, unless a common section that was not supplied sets it"
+	}
+	return o.want("max-buffers %d or more, for %d bytes", size/page, size).got("max-buffers %d%s", c.MaxBuffers.Value(), assumed).
 		from(c.ReceiveBuffer.Source(), c.MaxBuffers.Source(), c.Transport.Source())
 }
 

@@ -58,6 +58,9 @@ var drbdCases = []siteCase{
 	{"drbd/config", "a missing include", drbdSite(func(s *site) { s.model.Storage.DRBD[0].Unread = []fabric.Unread{{What: "the file"}} }), Unknown, "the file"},
 
 	{"drbd/buffers", "one short", drbdConnection(func(c *fabric.DRBDConnection) { c.MaxBuffers = stated[int64](2559) }), Fail, "max-buffers 2560;"},
+	{"drbd/buffers", "the default in a lone file", drbdConnection(func(c *fabric.DRBDConnection) {
+		c.MaxBuffers, c.Alone = fabric.Known[int64](2048, fabric.Source{Origin: fabric.Defaulted}), true
+	}), Fail, "unless a common section"},
 	{"drbd/buffers", "just enough", healthyDRBD, Pass, ""},
 	{"drbd/buffers", "short of the default size", drbdConnection(func(c *fabric.DRBDConnection) {
 		c.ReceiveBuffer, c.MaxBuffers = statedBytes(0), stated[int64](257)

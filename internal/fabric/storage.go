@@ -70,8 +70,10 @@ type DRBDConnection struct {
 	// ReceiveBuffer is rcvbuf-size; zero leaves the size to the transport.
 	ReceiveBuffer Fact[Bytes]
 	MaxBuffers    Fact[int64]
-	Paths         [][2]DRBDEnd
-	Source        Source
+	// Alone is true when no common section was supplied, so a default may not be what is in force.
+	Alone  bool
+	Paths  [][2]DRBDEnd
+	Source Source
 }
 
 // DRBDEnd is one end of a path.

@@ -167,6 +167,25 @@ func TestIncludes(t *testing.T) {
 	}
 }
 
+func TestAResourceWithoutItsCommonSectionIsMarked(t *testing.T) {
+	root := writeTree(t, map[string]string{
+		"r0.res":             "resource r0 { on a { address 192.0.2.1:7788; } on b { address 192.0.2.2:7788; } }",
+		"global_common.conf": "common { net { protocol C; } }",
+		"whole/drbd.conf":    `include "../r0.res";`,
+	})
+	for name, want := range map[string]bool{"r0.res": true, "whole/drbd.conf": false, ".": false} {
+		var got []bool
+		for _, config := range readPaths(t, filepath.Join(root, name)) {
+			for _, connection := range config.Connections {
+				got = append(got, connection.Alone)
+			}
+		}
+		if len(got) != 1 || got[0] != want {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
 func TestMistakesAreNamedWithoutTheSecret(t *testing.T) {
 	within := func(text string) string { return "resource r { " + twoHosts + text + "}" }
 	for text, want := range map[string]string{

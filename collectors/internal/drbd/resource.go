@@ -40,11 +40,11 @@ func (c *config) model() *fabric.DRBDConfig {
 	}
 	common := under(c.common)
 	for _, section := range c.resources {
-		outer := common
+		outer, alone := common, c.common == nil && len(c.root.children("include")) == 0
 		if template, has := c.templates[section]; has {
-			outer = under(template)
+			outer, alone = under(template), false
 		}
-		r := resource{builder: b, name: strings.Clone(section.word(1)), options: b.inherit(outer, section)}
+		r := resource{builder: b, name: strings.Clone(section.word(1)), options: b.inherit(outer, section), alone: alone}
 		r.read(section)
 	}
 	return b.DRBDConfig
@@ -54,6 +54,7 @@ type resource struct {
 	*builder
 	name    string
 	options options
+	alone   bool
 	// hosts holds each host section's own end, by every name that it lists.
 	hosts map[string]fabric.DRBDEnd
 }
@@ -98,7 +99,7 @@ func (r *resource) read(section *statement) {
 func (r *resource) connect(source fabric.Source, options options, paths ...[2]fabric.DRBDEnd) {
 	if len(paths) > 0 {
 		r.Connections = append(r.Connections, &fabric.DRBDConnection{
-			Resource: r.name, Transport: options.transport, MaxBuffers: options.maxBuffers, Paths: paths, Source: source,
+			Resource: r.name, Transport: options.transport, MaxBuffers: options.maxBuffers, Alone: r.alone, Paths: paths, Source: source,
 			ReceiveBuffer: fabric.Map(options.receiveBuffer, func(size int64) fabric.Bytes { return fabric.Bytes(size) }),
 		})
 	}
