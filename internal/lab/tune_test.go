@@ -33,8 +33,8 @@ func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
 	h.Run(t, stumbling+"sh /tmp/plan/*.rollback.sh; "+forgetToS)
 	h.expectOriginal(t)
 
-	// The guests have no systemd, so the unit's commands are run as it would run them.
-	h.Run(t, `sed -n 's/^ExecStart=//p' /tmp/plan/*.service | `+stumbling+"sh -e; "+forgetToS)
+	startUnit(t, h.Guest, "rocevet-nic0.service", h.Run(t, "cat /tmp/plan/*.service")+"[Service]\nEnvironment=PATH=/tmp/plan:/usr/sbin:/usr/bin\n")
+	h.Run(t, forgetToS)
 	if got := h.settings(t); got != tuned || !strings.Contains(got, "default_roce_tos:106") {
 		t.Errorf("the unit gives\n%s\nand the script gave\n%s", got, tuned)
 	}
