@@ -11,10 +11,14 @@ import (
 
 // stumblingDCB is the real dcb, held up so that the clock's second changes
 // between its read and its write, the first time that it is given each command.
-const stumblingDCB = `#!/bin/sh
+// Like a real stumble it ends as a second begins, which leaves the next run clear.
+const stumblingDCB = `#!/bin/bash
 PATH=${PATH#*:}
 mkdir "/tmp/plan/$*" 2>/dev/null || exec dcb "$@"
-exec strace -o /dev/null -e inject=sendto:delay_exit=1s:when=1 dcb "$@"
+strace -o /dev/null -e inject=sendto:delay_exit=1s:when=1 dcb "$@"
+status=$? second=$EPOCHSECONDS
+while [ $EPOCHSECONDS = $second ]; do :; done
+exit $status
 `
 
 func TestLabTuneScriptsMakeReadyAndRestore(t *testing.T) {
