@@ -15,7 +15,7 @@ func (p port) judgeGateways() []outcome {
 	var outcomes []outcome
 	var small []*fabric.Gateway
 	peer := p.peers[p.Port]
-	addresses := roceAddresses(peer.Port)
+	addresses := peer.Port.RoutableAddresses()
 	for _, gateway := range p.Port.Gateways {
 		switch mtu, known := gateway.MTU.Get(); {
 		case len(addresses) > 0 && len(gateway.Subnets) > 0 && !slices.ContainsFunc(addresses, gateway.Serves):
@@ -45,19 +45,6 @@ func (p port) judgeGateways() []outcome {
 	return append(outcomes, o)
 }
 
-// roceAddresses returns the routable addresses of a host's port. It takes any port, or nil.
-func roceAddresses(p *fabric.Port) (addresses []netip.Addr) {
-	if p == nil || p.RDMA == nil {
-		return nil
-	}
-	for _, gid := range p.RDMA.GIDs.Value() {
-		if gid.Routable() {
-			addresses = append(addresses, gid.Address)
-		}
-	}
-	return addresses
-}
-
 // hasHostBeyond reports whether cables lead from a host to another that has
 // RoCE addresses, and none in the gateway's subnets.
 func (a *audit) hasHostBeyond(gateway *fabric.Gateway, from *fabric.Device) bool {
@@ -80,7 +67,7 @@ func (a *audit) hasHostBeyond(gateway *fabric.Gateway, from *fabric.Device) bool
 		var addresses []netip.Addr
 		for _, p := range d.Ports {
 			if d.Kind == fabric.Host && a.inScope[p] {
-				addresses = append(addresses, roceAddresses(p)...)
+				addresses = append(addresses, p.RoutableAddresses()...)
 			}
 		}
 		return len(addresses) > 0 && !slices.ContainsFunc(addresses, gateway.Serves) &&

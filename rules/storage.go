@@ -102,8 +102,8 @@ func (h *storageHost) portsWith(address netip.Addr) fabric.Fact[[]*fabric.Port] 
 func (h *storageHost) addresses() string {
 	var all []string
 	for _, p := range h.judged {
-		for _, gid := range (port{Endpoint: fabric.Endpoint{Port: p}}).rdma().GIDs.Value() {
-			if text := gid.Address.String(); gid.Routable() && !slices.Contains(all, text) {
+		for _, address := range p.RoutableAddresses() {
+			if text := address.String(); !slices.Contains(all, text) {
 				all = append(all, text)
 			}
 		}

@@ -86,8 +86,7 @@ func judgeKernelStorage(a *audit) {
 
 // sessionsToS returns the gravest outcome of the sessions that may use the port.
 func (h *storageHost) sessionsToS(p *fabric.Port, sessions []fabric.Session) outcome {
-	order := []Status{"", Skip, Pass, Unknown, Warn, Fail}
-	var gravest outcome
+	var worst outcome
 	for _, s := range sessions {
 		if ports := h.portsWith(s.Local); s.Local.IsValid() && ports.Known() && !slices.Contains(ports.Value(), p) {
 			continue
@@ -98,11 +97,9 @@ func (h *storageHost) sessionsToS(p *fabric.Port, sessions []fabric.Session) out
 				s.ToS = s.ToS.Or(other.ToS)
 			}
 		}
-		if o := h.sessionToS(p, s); slices.Index(order, o.status) > slices.Index(order, gravest.status) {
-			gravest = o.from(s.Source)
-		}
+		worst = gravest(worst, h.sessionToS(p, s).from(s.Source))
 	}
-	return gravest
+	return worst
 }
 
 func (h *storageHost) sessionToS(p *fabric.Port, s fabric.Session) outcome {

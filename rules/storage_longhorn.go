@@ -16,7 +16,6 @@ func init() {
 }
 
 const (
-	transportLabel = "node.longhorn.io/nvmf-transport"
 	// spdkToS is what Longhorn's initiator asks for unless it is told otherwise.
 	spdkToS       fabric.ToS = 104
 	hostOrAgent              = "a snapshot of each node, or its agent's Lease"
@@ -141,7 +140,9 @@ func (l *longhornAudit) hostOf(node *fabric.LonghornNode) *storageHost {
 	return h
 }
 
-func (l *longhornAudit) labelKey() string { return cmp.Or(l.profile.Storage.Label, transportLabel) }
+func (l *longhornAudit) labelKey() string {
+	return cmp.Or(l.profile.Storage.Label, fabric.TransportLabel)
+}
 
 // labelOf returns the transport that a node's label selects.
 func (l *longhornAudit) labelOf(node *fabric.LonghornNode) fabric.Fact[fabric.Transport] {

@@ -66,7 +66,7 @@ func (f families) addCounters(p port, widen widener, counted map[*fabric.Feed]bo
 			published = append(published, feed)
 		}
 		about, netdev := own, p.Name
-		if p.sharesWithBond(feed) {
+		if p.SharesWithBond(feed) {
 			netdev = p.RDMA.Bond.Name
 			about = p.labels(netdev)
 		}
@@ -81,14 +81,8 @@ func (f families) addCounters(p port, widen widener, counted map[*fabric.Feed]bo
 		f.add(m.metric, about, float64(total)/m.perUnit)
 	}
 	for _, feed := range published {
-		counted[feed] = p.sharesWithBond(feed)
+		counted[feed] = p.SharesWithBond(feed)
 	}
-}
-
-func (p port) sharesWithBond(feed *fabric.Feed) bool {
-	return p.RDMA != nil && p.RDMA.Bond != nil && slices.ContainsFunc(p.RDMA.Bond.Members, func(member *fabric.Port) bool {
-		return member != p.Port && slices.Contains(member.Counters.Feeds, feed)
-	})
 }
 
 // latest adds up the last values of a key's columns, unless one was not read.

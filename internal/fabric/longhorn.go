@@ -63,6 +63,9 @@ type AgentProblem struct {
 	Rule, Class, Status, Port, Message string
 }
 
+// TransportLabel is the key of the node label that selects a Transport, unless a profile or flag names another.
+const TransportLabel = "node.longhorn.io/nvmf-transport"
+
 // Transport is how NVMe over Fabrics reaches a replica.
 type Transport string
 

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 )
 
@@ -124,6 +125,26 @@ func RoCEMTU(ipMTU, overhead Bytes) Bytes {
 		}
 	}
 	return 0
+}
+
+// RoutableAddresses returns the address of each routable GID, once. It is nil for a port without RDMA.
+func (p *Port) RoutableAddresses() (addresses []netip.Addr) {
+	if p == nil || p.RDMA == nil {
+		return nil
+	}
+	for _, gid := range p.RDMA.GIDs.Value() {
+		if gid.Routable() && !slices.Contains(addresses, gid.Address) {
+			addresses = append(addresses, gid.Address)
+		}
+	}
+	return addresses
+}
+
+// SharesWithBond reports whether another member of the port's bond has the feed too.
+func (p *Port) SharesWithBond(feed *Feed) bool {
+	return p.RDMA != nil && p.RDMA.Bond != nil && slices.ContainsFunc(p.RDMA.Bond.Members, func(member *Port) bool {
+		return member != p && slices.Contains(member.Counters.Feeds, feed)
+	})
 }
 
 // EthernetMTUFor returns the IP MTU to set for a RoCE MTU: 4200 for 4096. It is

@@ -114,3 +114,10 @@ func (s PrioritySet) String() string {
 	}
 	return strings.Join(members, ",")
 }
+
+// What a switch's size setting counts beyond the IP packet. Readers subtract it, and plans add it.
+const (
+	EOSL2Overhead = 18 // `l2 mtu` and `l2 mru`: the header and a VLAN tag
+	JunosOverhead = 14 // an untagged interface's `mtu`, and `mru`
+	OS10Overhead  = 32 // `mtu`
+)

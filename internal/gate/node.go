@@ -10,12 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/gate/policy"
 )
 
 const (
 	// DefaultLabel is the key that Longhorn's RDMA transport reads.
-	DefaultLabel = "node.longhorn.io/nvmf-transport"
+	DefaultLabel = fabric.TransportLabel
 	// ConditionType names the Node condition that explains the label.
 	ConditionType corev1.NodeConditionType = "RoCEReady"
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,11 +38,6 @@ var classAlertNames = map[rules.Class]string{
 
 // eventRules fire on something that has already done its harm, however short it was.
 var eventRules = []string{"traffic/watchdog", "traffic/qp-errors"}
-
-// anchor returns the fragment that GitHub gives a heading.
-func anchor(heading string) string {
-	return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
-}
 
 func TestAlertsAreFresh(t *testing.T) {
 	for id := range alertNames {
@@ -89,8 +83,8 @@ func TestEachAlertHasARunbookSectionAndACase(t *testing.T) {
 	}
 	var sections []string
 	for _, page := range []string{"rules.md", "watch.md"} {
-		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(readFile(t, "docs/"+page), -1) {
-			sections = append(sections, manualURL+page+"#"+anchor(heading[1]))
+		for _, section := range anchorsOf([]byte(readFile(t, "docs/"+page))) {
+			sections = append(sections, manualURL+page+"#"+section)
 		}
 	}
 	cases, manual := readFile(t, "deploy/prometheus/rocevet.test.yml"), readFile(t, "docs/watch.md")

@@ -15,9 +15,14 @@ var (
 	notInLinks = regexp.MustCompile(`[^\w -]`)
 )
 
+// anchor returns the fragment that GitHub gives a heading.
+func anchor(heading string) string {
+	return strings.ReplaceAll(notInLinks.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+}
+
 func anchorsOf(page []byte) (anchors []string) {
 	for _, match := range heading.FindAllSubmatch(page, -1) {
-		anchors = append(anchors, strings.ReplaceAll(notInLinks.ReplaceAllString(strings.ToLower(string(match[1])), ""), " ", "-"))
+		anchors = append(anchors, anchor(string(match[1])))
 	}
 	return anchors
 }

@@ -27,8 +27,7 @@ func writeEOS(p switchPlan) []File {
 	for _, c := range p.ports {
 		mode, qos := interfaceMode(c.logical()), &c.Port.QoS
 		if old := restore(c.Port.MTU.Source(), "l2 mtu ", ""); c.mtu != nil && old != "" {
-			const l2Overhead = 18
-			s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+l2Overhead), old)
+			s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+fabric.EOSL2Overhead), old)
 			c.scripted(SettingMTU)
 		} else {
 			s.interfaceMTU(c, 0)

@@ -12,8 +12,6 @@ import (
 const (
 	junosCoS      = "class-of-service "
 	junosProfiles = junosCoS + "congestion-notification-profile "
-	// junosHeader is what an interface's mtu and an mru count beyond the IP packet.
-	junosHeader fabric.Bytes = 14
 )
 
 var junosDialect = dialect{extension: ".set", language: "text", use: "In configuration mode, run `load set terminal`, paste FILE, and `commit confirmed`."}
@@ -57,7 +55,7 @@ func (w *junosWriter) mtu(c *portChange) {
 		own := "interfaces " + c.logical() + " mtu"
 		path, old := statement(c.Port.MTU.Source(), "interfaces ")
 		// The statement counts a header, with any VLAN tags, or none under `family inet`.
-		value := fmt.Sprint(c.mtu.New + cmp.Or(number(old), c.mtu.Old+junosHeader) - c.mtu.Old)
+		value := fmt.Sprint(c.mtu.New + cmp.Or(number(old), c.mtu.Old+fabric.JunosOverhead) - c.mtu.Old)
 		if path == own || strings.HasSuffix(path, " family inet mtu") {
 			w.replace(path, value, old)
 		} else {
@@ -66,7 +64,7 @@ func (w *junosWriter) mtu(c *portChange) {
 		c.scripted(SettingMTU)
 	}
 	if path, old := statement(c.Port.QoS.ClassAt(w.profile.RoCE.Priority).MTU.Source(), junosProfiles); c.classMTU != nil && path != "" {
-		w.replace(path, fmt.Sprint(c.classMTU.New+junosHeader), old)
+		w.replace(path, fmt.Sprint(c.classMTU.New+fabric.JunosOverhead), old)
 		c.scripted(SettingClassMTU)
 	}
 	if path := restore(c.Port.QoS.GlobalPause.Source(), "interfaces ", ""); c.globalPause != nil && strings.HasSuffix(path, " flow-control") {
@@ -172,7 +170,7 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 		marking, bits := point.junosMarking()
 		input := path + " input " + marking + " code-point " + bits
 		// The default mru of 2500 is too small for RoCE.
-		w.add(nil, []string{"set " + input + " pfc", fmt.Sprint("set ", input, " mru ", fabric.EthernetMTUFor(w.profile.RoCE.MTU)+junosHeader)}, []string{"delete " + input})
+		w.add(nil, []string{"set " + input + " pfc", fmt.Sprint("set ", input, " mru ", fabric.EthernetMTUFor(w.profile.RoCE.MTU)+fabric.JunosOverhead)}, []string{"delete " + input})
 		if name == "" {
 			w.create(fmt.Sprintf("%s output ieee-802.1 code-point %03b flow-control-queue %d", path, priority, roce.Value()))
 		}

@@ -6,16 +6,13 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// os10Overhead is what OS10 counts in `mtu` beyond the IP packet.
-const os10Overhead = 32
-
 func writeOS10(p switchPlan) []File {
 	var s script
 	for _, c := range p.ports {
 		s.replaceMap(c,
 			mapSyntax{kind: "trust dscp-map", bind: "trust-map dscp", entry: "qos-group %[2]d dscp %[1]s"},
 			mapSyntax{kind: "trust dot1p-map", bind: "trust-map dot1p", entry: "qos-group %[2]d dot1p %[1]s"})
-		s.interfaceMTU(c, os10Overhead)
+		s.interfaceMTU(c, fabric.OS10Overhead)
 		s.flowControl(c, interfaceMode(c.logical()), "transmit") // PFC is refused while it is on
 		if c.pfc != nil {
 			os10PFC(&s, p, c)

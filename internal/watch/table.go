@@ -77,10 +77,7 @@ func portRows(p *fabric.Port, roce fabric.Priority) [][]string {
 
 // rdmaLabel tells a port's own RDMA counters from those that a bond's members share.
 func rdmaLabel(p *fabric.Port) string {
-	feed := p.Counters.Feed(fabric.AckTimeouts.Total())
-	if feed != nil && p.RDMA != nil && p.RDMA.Bond != nil && slices.ContainsFunc(p.RDMA.Bond.Members, func(member *fabric.Port) bool {
-		return member != p && slices.Contains(member.Counters.Feeds, feed)
-	}) {
+	if p.SharesWithBond(p.Counters.Feed(fabric.AckTimeouts.Total())) {
 		return "bond"
 	}
 	return "rdma"

@@ -12,10 +12,9 @@ const maxDepth = 16
 
 // statement is words that end in ";", or a section: words and a body in braces.
 type statement struct {
-	words   []string
-	body    []*statement
-	section bool
-	source  fabric.Source
+	words  []string
+	body   []*statement
+	source fabric.Source
 }
 
 // word returns the word at an index, or "".
@@ -115,7 +114,7 @@ func syntaxError(line int, message string) error {
 
 // parse returns a file as one section. The first line of text has the number line.
 func parse(file, text string, line int) (*statement, error) {
-	root := &statement{section: true, source: fabric.Source{File: file, Line: line}}
+	root := &statement{source: fabric.Source{File: file, Line: line}}
 	return root, (&scanner{file, text, line}).fill(root, 0)
 }
 
@@ -144,7 +143,7 @@ func (s *scanner) fill(parent *statement, depth int) error {
 			if err := s.fill(current, depth+1); err != nil {
 				return err
 			}
-			current.section, parent.body, current = true, append(parent.body, current), nil
+			parent.body, current = append(parent.body, current), nil
 		case t.mark == ';' && current != nil:
 			parent.body, current = append(parent.body, current), nil
 		case t.mark == ';':

@@ -13,7 +13,6 @@ import (
 const (
 	routedMTU   = 1500
 	switchedMTU = 9214 // `mtu` binds only routed packets
-	l2Overhead  = 18   // `l2 mtu` counts the header and a VLAN tag
 
 	layersEach = 3 // an interface, its profile and its qos profile
 )
@@ -88,8 +87,8 @@ func (d device) readMTU(p *cli.Port, layers cli.Layers, routed bool) {
 		p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](switchedMTU, d.Default("MTU of a switched port")))
 	}
 	for _, key := range []string{"l2 mtu", "l2 mru"} {
-		if frame := layers.Get(key); frame != nil && fabric.Bytes(frame.Int(0)-l2Overhead) < p.MTU.Value() {
-			p.MTU = fabric.Known(fabric.Bytes(max(0, frame.Int(0)-l2Overhead)), frame.Source)
+		if frame := layers.Get(key); frame != nil && fabric.Bytes(frame.Int(0)-fabric.EOSL2Overhead) < p.MTU.Value() {
+			p.MTU = fabric.Known(fabric.Bytes(max(0, frame.Int(0)-fabric.EOSL2Overhead)), frame.Source)
 		}
 	}
 }

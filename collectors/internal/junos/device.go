@@ -14,7 +14,6 @@ import (
 
 const (
 	defaultMediaMTU = 1514
-	ethernetHeader  = 14
 	vlanTag         = 4
 	// maxVisits bounds the ports times the words that each may have to look at.
 	maxVisits = 10_000_000
@@ -194,9 +193,9 @@ func (d *device) speed(name string, link layers) fabric.Fact[fabric.Speed] {
 
 // mtu returns the smallest IP MTU of the port's units.
 func (d *device) mtu(link layers) fabric.Fact[fabric.Bytes] {
-	mtu := fabric.Known[fabric.Bytes](defaultMediaMTU-ethernetHeader, d.Default("mtu 1514"))
+	mtu := fabric.Known[fabric.Bytes](defaultMediaMTU-fabric.JunosOverhead, d.Default("mtu 1514"))
 	if media := link.value("mtu"); media != nil {
-		header := fabric.Bytes(ethernetHeader)
+		header := fabric.Bytes(fabric.JunosOverhead)
 		if link.at("flexible-vlan-tagging") != nil {
 			header += 2 * vlanTag
 		} else if link.at("vlan-tagging") != nil {

@@ -23,7 +23,7 @@ func (d *device) readRoutedVLANs() {
 		unit := irb.at("unit", strings.TrimPrefix(name, "irb."))
 		gateway := &fabric.Gateway{Name: strings.Clone(name)}
 		if media := irb.value("mtu"); media != nil {
-			gateway.MTU = fabric.Known(fabric.Bytes(media.number())-ethernetHeader, media.source())
+			gateway.MTU = fabric.Known(fabric.Bytes(media.number())-fabric.JunosOverhead, media.source())
 		}
 		if own := unit.value("family", "inet", "mtu"); own != nil && (!gateway.MTU.Known() || fabric.Bytes(own.number()) < gateway.MTU.Value()) {
 			gateway.MTU = fabric.Known(fabric.Bytes(own.number()), own.source())

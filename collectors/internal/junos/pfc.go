@@ -41,7 +41,7 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 	enable := func(point codedStanza, priority fabric.Priority, class fabric.Fact[fabric.ClassID]) {
 		qos.PFC = fabric.Known(qos.PFC.Value()|fabric.Priorities(priority), point.source())
 		if mru := point.value("mru"); mru != nil && class.Known() {
-			p.Classes[class.Value()].MTU = fabric.Known(max(0, fabric.Bytes(mru.number())-ethernetHeader), mru.source())
+			p.Classes[class.Value()].MTU = fabric.Known(max(0, fabric.Bytes(mru.number())-fabric.JunosOverhead), mru.source())
 		}
 	}
 	for _, point := range byPCP {

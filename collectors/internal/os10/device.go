@@ -7,9 +7,6 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// frameOverhead is what OS10 counts in `mtu` besides the IP packet.
-const frameOverhead = 32
-
 type device struct {
 	*cli.Builder
 	root, system *cli.Section
@@ -19,9 +16,9 @@ type device struct {
 var attachmentKeys = []string{keyQoS, keyNetwork, keyQueuing, keyDSCP, keyDot1p, kindQueues}
 
 func build(b *cli.Builder, root *cli.Section) {
-	routing := cli.Routing{Overhead: frameOverhead, TrunksStartEmpty: true}
+	routing := cli.Routing{Overhead: fabric.OS10Overhead, TrunksStartEmpty: true}
 	if fallback := root.Get("default mtu"); fallback != nil {
-		routing.VLANMTU = fabric.Known(fabric.Bytes(fallback.Int(0))-frameOverhead, fallback.Source)
+		routing.VLANMTU = fabric.Known(fabric.Bytes(fallback.Int(0))-fabric.OS10Overhead, fallback.Source)
 	}
 	d := device{b, root, root.Child("system qos", ""), b.ReadGateways(root, routing)}
 	for _, section := range root.Children(cli.KindPort) {
@@ -44,7 +41,7 @@ func (d device) addPort(section *cli.Section) {
 	if fallback := d.root.Get("default mtu"); fallback != nil {
 		p.MTU = p.MTU.Or(fabric.Known(fabric.Bytes(fallback.Int(0)), fallback.Source))
 	}
-	p.MTU = fabric.Map(p.MTU, func(frame fabric.Bytes) fabric.Bytes { return max(0, frame-frameOverhead) }).
+	p.MTU = fabric.Map(p.MTU, func(frame fabric.Bytes) fabric.Bytes { return max(0, frame-fabric.OS10Overhead) }).
 		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the port or its port-channel has no `mtu`, and the default differs between releases"}))
 	p.Gateways = d.gateways.Above(p, layers)
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -52,7 +51,6 @@ func (i *inventory) listDevices() ([]string, error) {
 	return nil, nil
 }
 
-// readVerbsNodes looks for /dev beside the tree, as in /host/sys and /host/dev.
 func (i *inventory) readVerbsNodes(record *recorder) {
 	const verbsFolder = "/sys/class/infiniband_verbs"
 	nodes, _ := i.tree.list(verbsFolder)
@@ -61,13 +59,5 @@ func (i *inventory) readVerbsNodes(record *recorder) {
 			record.file(verbsFolder + "/" + node + "/ibdev")
 		}
 	}
-	dev := filepath.Join(filepath.Dir(i.tree.root), "dev")
-	if _, err := os.Stat(dev); err != nil || filepath.Base(i.tree.root) != "sys" {
-		return
-	}
-	nodes, err := listFolder(filepath.Join(dev, "infiniband"))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	record.keep("/dev/infiniband", strings.Join(nodes, "\n"), err)
+	record.folderBeside("dev", "infiniband")
 }

@@ -1,13 +1,5 @@
 package live
 
-import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-)
-
 // readStorage records the kernel's storage over RDMA. No file here holds a secret.
 func readStorage(record *recorder) {
 	record.folder("/sys/class/iommu")
@@ -33,21 +25,8 @@ func readStorage(record *recorder) {
 		}
 	}
 	if record.optional("/sys/module/drbd/version") != "" {
-		readRDMACore(record)
+		record.folderBeside("etc", "rdma")
 	}
-}
-
-// readRDMACore looks for the package's folder beside the tree, as in /host/sys and /host/etc.
-func readRDMACore(record *recorder) {
-	etc := filepath.Join(filepath.Dir(record.tree.root), "etc")
-	if _, err := os.Stat(etc); err != nil || filepath.Base(record.tree.root) != "sys" {
-		return
-	}
-	names, err := listFolder(filepath.Join(etc, "rdma"))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	record.keep("/etc/rdma", strings.Join(names, "\n"), err)
 }
 
 // children returns the paths of a folder's entries, and none if it cannot be listed.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -184,4 +185,18 @@ func (r *recorder) filesIn(folder string, skip ...string) {
 			return
 		}
 	}
+}
+
+// folderBeside lists /top/name, if top lies beside the tree, as in /host/sys and
+// /host/dev. A folder that is missing there is an empty one.
+func (r *recorder) folderBeside(top, name string) {
+	beside := filepath.Join(filepath.Dir(r.tree.root), top)
+	if _, err := os.Stat(beside); err != nil || filepath.Base(r.tree.root) != "sys" {
+		return
+	}
+	names, err := listFolder(filepath.Join(beside, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	r.keep("/"+top+"/"+name, strings.Join(names, "\n"), err)
 }

@@ -90,7 +90,7 @@ func PortOf(p *fabric.Port) Port {
 	}
 	if rdma := p.RDMA; rdma != nil {
 		port.RDMADevice, port.RDMAPort, port.ActiveMTU = rdma.Device, rdma.Number, rdma.ActiveMTU.Pointer()
-		port.Addresses, port.ForcedToS = addressesOf(rdma), rdma.ForcedToS.Pointer()
+		port.Addresses, port.ForcedToS = addressesOf(p), rdma.ForcedToS.Pointer()
 		if rdma.Driver != "" {
 			port.Driver = string(rdma.Driver)
 		}
@@ -110,14 +110,9 @@ func PortOf(p *fabric.Port) Port {
 }
 
 // addressesOf returns none of a long list, since a part of it would pass for the whole.
-func addressesOf(rdma *fabric.RDMA) []netip.Addr {
+func addressesOf(p *fabric.Port) []netip.Addr {
 	const most = 8
-	var addresses []netip.Addr
-	for _, gid := range rdma.GIDs.Value() {
-		if gid.Routable() && !slices.Contains(addresses, gid.Address) {
-			addresses = append(addresses, gid.Address)
-		}
-	}
+	addresses := p.RoutableAddresses()
 	if len(addresses) > most {
 		return nil
 	}
