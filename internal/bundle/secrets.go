@@ -2,8 +2,11 @@ package bundle
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 const redacted = "REDACTED"
@@ -25,6 +28,12 @@ var (
 	// bracedLine is a line of Junos or DRBD, and statementEnd what ends a value in it, outside quotes.
 	bracedLine   = regexp.MustCompile(`(?:;|\s[{}])\s*(?:#.*)?$`)
 	statementEnd = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|[^";{])*(;.*|\{\s*)$`)
+)
+
+// The one variable of a pod's environment that a rule judges stays, if it is a number.
+var (
+	tosInYAML = regexp.MustCompile(`^ *- name: ` + fabric.ToSVariable + `\n *value: ["']?\d{1,3}["']?$`)
+	tosInJSON = regexp.MustCompile(`\{\s*"name":\s*"` + fabric.ToSVariable + `",\s*"value":\s*"(\d{1,3})"\s*\}`)
 )
 
 func newlinesOf(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
@@ -72,6 +81,9 @@ func withoutSecretMembers(text string, isSecret func(string) bool) string {
 		if empty == "" {
 			empty = "null"
 		}
+		if tos := tosInJSON.FindSubmatch(value); tos != nil && name == "env" {
+			empty = fmt.Sprintf(`[{"name": %q, "value": %q}]`, fabric.ToSVariable, tos[1])
+		}
 		end := int(decoder.InputOffset())
 		out.WriteString(text[copied:end-len(value)] + empty + newlinesOf(string(value)))
 		copied = end
@@ -94,6 +106,10 @@ func withoutSecretLines(text string, isSecret func(string) bool) string {
 			next, indent := strings.TrimSpace(lines[i+1]), indentOf(lines[i+1])
 			if under := next == "" || indent > depth || (opensList && indent == depth && strings.HasPrefix(next, "- ")); !under {
 				break
+			}
+			if i+2 < len(lines) && tosInYAML.MatchString(lines[i+1]+"\n"+lines[i+2]) {
+				i++
+				continue
 			}
 			lines[i+1] = ""
 		}

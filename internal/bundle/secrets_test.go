@@ -83,6 +83,26 @@ func TestSecretsGoAndSettingsStay(t *testing.T) {
 	}
 }
 
+func TestOfAnEnvironmentOnlyLonghornsToSStays(t *testing.T) {
+	const variable = "LONGHORN_V2_REPLICA_TRANSPORT_TOS"
+	asYAML := func(value string) string {
+		return "- env:\n  - name: A\n    value: hunter\n  - name: " + variable + "\n    value: " + value + "\n  - name: B\n    value: hunter\n  name: im\n"
+	}
+	asJSON := func(value string) string {
+		return `{"env": [{"name": "A", "value": "hunter"}, {"name": "` + variable + `", "value": ` + value + `}]}`
+	}
+	for text, want := range map[string]string{
+		asYAML(`"32"`):       "- env:\n\n\n  - name: " + variable + "\n    value: \"32\"\n\n\n  name: im\n",
+		asYAML(`"32hunter"`): "- env:\n\n\n\n\n\n\n  name: im\n",
+		asJSON(`"32"`):       `{"env": [{"name": "` + variable + `", "value": "32"}]}`,
+		asJSON(`"32hunter"`): `{"env": []}`,
+	} {
+		if got := withoutSecrets(text); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
+
 func FuzzWithoutSecrets(f *testing.F) {
 	for _, text := range secretTexts {
 		f.Add(text)

@@ -13,7 +13,6 @@ const (
 	labelPrefix     = "node.longhorn.io/"
 	componentLabel  = "longhorn.io/component"
 	managerSelector = componentLabel + "=instance-manager"
-	tosVariable     = "LONGHORN_V2_REPLICA_TRANSPORT_TOS"
 )
 
 // nodeObjects is the objects that describe one node. Any may be nil.
@@ -109,8 +108,8 @@ func instanceManager(from *nodeObjects, nodeAddresses []string) fabric.InstanceM
 		m.HostNetwork = fabric.Known(pod.Spec.HostNetwork, pod.at("hostNetwork"))
 		for _, container := range pod.Spec.Containers {
 			for _, variable := range container.Env {
-				if variable.Name == tosVariable {
-					m.ToS = parsed(pod, tosVariable, variable.Value, tos)
+				if variable.Name == fabric.ToSVariable {
+					m.ToS = parsed(pod, fabric.ToSVariable, variable.Value, tos)
 				}
 			}
 		}
