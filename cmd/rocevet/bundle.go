@@ -81,13 +81,16 @@ func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
 	}
 	b := bundle.New(version(), time.Now(), profileText)
 	original, err := collectors.Read(inputs, collectors.Options{Stdin: bytes.NewReader(stdin), Used: b.MarkUsed})
-	for _, name := range inputs {
-		if err == nil {
-			err = input.Walk(name, bytes.NewReader(stdin), bundle.Unwrap(b.AddInput, len(inputs) == 1))
-		}
-	}
 	if err != nil {
 		return err
+	}
+	for _, name := range original.Storage.Included {
+		b.MarkUsed(name, 0)
+	}
+	for _, name := range slices.Concat(inputs, original.Storage.Included) {
+		if err := input.Walk(name, bytes.NewReader(stdin), bundle.Unwrap(b.AddInput, len(inputs) == 1)); err != nil {
+			return err
+		}
 	}
 	if b.Inputs() == 0 {
 		return errors.New("the inputs hold nothing that rocevet reads")

@@ -24,7 +24,11 @@ var (
 	// secretValue tells a secret by its form: a crypt hash, or a URL's password.
 	secretValue = regexp.MustCompile(`\$(?:[0-9][a-z]?|y|sha1|pbkdf2)\$[^\s"';,]+|://[^\s/@:]*:[^\s/@]+@`)
 	pemBlock    = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)`)
-	secretKind  = regexp.MustCompile(`"?kind"?:\s*"?Secret`)
+	// longValue is a banner, key or snippet of NVUE's that spans lines. Without its opening quote, the others would read as commands.
+	longValue = regexp.MustCompile(`(?m)^(.*\bnv set system [^'"\n]*)(?:'[^'\n]*\n[^']*'|"[^"\n]*\n[^"]*")`)
+	// pfcSummary is a line of `dcb pfc show`, which names MACsec and holds the cable length.
+	pfcSummary = regexp.MustCompile(`^\s*pfc-cap \d+ macsec-bypass (?:on|off) delay \d+\s*$`)
+	secretKind = regexp.MustCompile(`"?kind"?:\s*"?Secret`)
 	// bracedLine is a line of Junos or DRBD, and statementEnd what ends a value in it, outside quotes.
 	bracedLine   = regexp.MustCompile(`(?:;|\s[{}])\s*(?:#.*)?$`)
 	statementEnd = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|[^";{])*(;.*|\{\s*)$`)
@@ -48,6 +52,9 @@ func withoutSecrets(text string) string {
 	if json.Valid([]byte(text)) {
 		return withoutSecretForms(withoutSecretMembers(text, isSecret))
 	}
+	text = longValue.ReplaceAllStringFunc(text, func(command string) string {
+		return longValue.ReplaceAllString(command, "${1}"+redacted) + newlinesOf(command)
+	})
 	return withoutSecretLines(withoutSecretForms(text), isSecret)
 }
 
@@ -97,7 +104,7 @@ func withoutSecretLines(text string, isSecret func(string) bool) string {
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
 		cut, found := cutSecrets(lines[i], isSecret)
-		if !found {
+		if !found || pfcSummary.MatchString(lines[i]) {
 			continue
 		}
 		// In YAML a list's item starts left of its first key, and a key's list may start under it.

@@ -29,6 +29,9 @@ hunter
 -----END RSA PRIVATE KEY-----
 copy running-config scp://ops:hunter@kept/backup
 nv set system aaa user ops hashed-password 'hunter'
+nv set system message pre-login 'hunter
+hunter'
+nv set system hostname 'kept'
 set protocols bgp group kept authentication-key "$9$hunter"
 `,
 	"braces": `system {

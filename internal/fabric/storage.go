@@ -4,7 +4,9 @@ import "net/netip"
 
 // Storage is what the inputs say about the consumers of the fabric.
 type Storage struct {
-	DRBD     []*DRBDConfig
+	DRBD []*DRBDConfig
+	// Included names the files that DRBD's includes brought in from the disk, beside the inputs.
+	Included []string
 	Longhorn *Longhorn // nil unless Kubernetes objects were supplied
 }
 

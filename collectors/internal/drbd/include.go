@@ -34,6 +34,7 @@ type includer struct {
 	gaps     map[*statement]fabric.Gap
 	included map[*file]bool
 	loaded   int
+	fromDisk []string
 }
 
 func newIncluder(inputs []*file) *includer {
@@ -138,7 +139,7 @@ func (i *includer) load(pattern, written string) ([]*file, error) {
 				}
 				continue
 			}
-			i.byPath[name] = f
+			i.byPath[name], i.fromDisk = f, append(i.fromDisk, name)
 		}
 		found = append(found, i.byPath[name])
 	}

@@ -89,6 +89,7 @@ func (r *Reader) Read(block input.Block) (bool, error) {
 func (r *Reader) Finish(model *fabric.Fabric) {
 	var configs []*config
 	links := newIncluder(r.files)
+	model.Storage.Included = links.fromDisk
 	for _, f := range r.files {
 		if !links.included[f] {
 			configs = append(configs, links.assemble(f))
