@@ -66,7 +66,7 @@ type AgentProblem struct {
 // TransportLabel is the key of the node label that selects a Transport, unless a profile or flag names another.
 const TransportLabel = "node.longhorn.io/nvmf-transport"
 
-// ToSVariable, in an instance manager's environment, overrides SPDK's ToS.
+// ToSVariable overrides SPDK's ToS when an instance manager's environment has it.
 const ToSVariable = "LONGHORN_V2_REPLICA_TRANSPORT_TOS"
 
 // Transport is how NVMe over Fabrics reaches a replica.
