@@ -5,13 +5,17 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build test generate vet lint test-lab lab-deps bench
+.PHONY: build test test-race generate vet lint test-lab lab-deps bench
 
 build:
 	go build -o rocevet ./cmd/rocevet
 
 test:
 	go test ./...
+
+# The race detector needs cgo, and so a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race ./...
 
 # Rewrites the references under docs/ and the listing of the exported API.
 generate:
