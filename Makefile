@@ -19,7 +19,7 @@ test-race:
 
 # Rewrites the references under docs/ and the listing of the exported API.
 generate:
-	UPDATE_GOLDEN=1 go test -count 1 ./internal/repository
+	UPDATE_GOLDEN=1 go test -count 1 ./internal/testkit/repository
 
 vet:
 	go build ./...

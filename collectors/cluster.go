@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rocevet/rocevet/collectors/internal/longhorn"
+	"github.com/rocevet/rocevet/internal/cluster/kube"
+	"github.com/rocevet/rocevet/internal/collect/storage/longhorn"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/kube"
 )
 
 // Cluster names a Kubernetes cluster that runs Longhorn.

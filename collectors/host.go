@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/collect/host"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/host"
-	"github.com/rocevet/rocevet/internal/host/live"
-	"github.com/rocevet/rocevet/internal/host/snapshot"
 )
 
 // HostOptions adjusts ReadHost.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/collect/host/hosttest"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/host/hosttest"
-	"github.com/rocevet/rocevet/internal/host/live"
-	"github.com/rocevet/rocevet/internal/host/snapshot"
 	"github.com/rocevet/rocevet/rules"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rocevet/rocevet/collectors"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/samples"
+	"github.com/rocevet/rocevet/internal/testkit/samples"
 )
 
 // hostSamples holds what each third-party sample must yield, as hostFacts.demand takes it.

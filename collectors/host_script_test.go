@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/host/hosttest"
-	"github.com/rocevet/rocevet/internal/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/hosttest"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
 	"github.com/rocevet/rocevet/rules"
 )
 

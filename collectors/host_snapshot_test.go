@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/host/snapshot"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/rules"
 )
 

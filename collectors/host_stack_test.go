@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/dcb"
-	"github.com/rocevet/rocevet/internal/host/hosttest"
-	"github.com/rocevet/rocevet/internal/host/live"
-	"github.com/rocevet/rocevet/internal/host/snapshot"
+	"github.com/rocevet/rocevet/internal/collect/host/hosttest"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
+	"github.com/rocevet/rocevet/internal/linux/dcb"
 	"github.com/rocevet/rocevet/rules"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/collect/host/hosttest"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/host/hosttest"
-	"github.com/rocevet/rocevet/internal/host/live"
 )
 
 func TestTheLiveReaderAndTheScriptFindStorage(t *testing.T) {

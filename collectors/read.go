@@ -8,9 +8,9 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/rocevet/rocevet/internal/bundle"
+	"github.com/rocevet/rocevet/internal/collect/bundle"
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/input"
 	"github.com/rocevet/rocevet/internal/topology"
 )
 

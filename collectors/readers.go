@@ -1,20 +1,20 @@
 package collectors
 
 import (
-	"github.com/rocevet/rocevet/collectors/internal/cliconfig"
-	"github.com/rocevet/rocevet/collectors/internal/cumulus"
-	"github.com/rocevet/rocevet/collectors/internal/drbd"
-	"github.com/rocevet/rocevet/collectors/internal/eos"
-	"github.com/rocevet/rocevet/collectors/internal/junos"
-	"github.com/rocevet/rocevet/collectors/internal/longhorn"
-	"github.com/rocevet/rocevet/collectors/internal/nxos"
-	"github.com/rocevet/rocevet/collectors/internal/os10"
-	"github.com/rocevet/rocevet/collectors/internal/sonic"
-	"github.com/rocevet/rocevet/collectors/internal/soniccli"
-	"github.com/rocevet/rocevet/internal/capture"
-	"github.com/rocevet/rocevet/internal/host"
-	"github.com/rocevet/rocevet/internal/input"
-	"github.com/rocevet/rocevet/internal/pathprobe"
+	"github.com/rocevet/rocevet/internal/collect/host"
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/storage/drbd"
+	"github.com/rocevet/rocevet/internal/collect/storage/longhorn"
+	"github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
+	"github.com/rocevet/rocevet/internal/collect/switches/cumulus"
+	"github.com/rocevet/rocevet/internal/collect/switches/eos"
+	"github.com/rocevet/rocevet/internal/collect/switches/junos"
+	"github.com/rocevet/rocevet/internal/collect/switches/nxos"
+	"github.com/rocevet/rocevet/internal/collect/switches/os10"
+	"github.com/rocevet/rocevet/internal/collect/switches/sonic"
+	"github.com/rocevet/rocevet/internal/collect/switches/soniccli"
+	"github.com/rocevet/rocevet/internal/wire/capture"
+	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 )
 
 // newReaders returns a reader for each family of formats. A block goes to the

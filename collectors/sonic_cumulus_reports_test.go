@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	st "github.com/rocevet/rocevet/collectors/internal/switchfile/switchtest"
+	st "github.com/rocevet/rocevet/internal/collect/switches/switchtest"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -79,7 +79,7 @@ Ethernet4    UC3  %14d                0  %11d             0
 	}
 	auditSwitchFiles(t, "lossless", sonicLeaf(t), drops(0)).wantAlarms()
 	auditSwitchFiles(t, "lossless", sonicLeaf(t), drops(500)).wantAlarms("fail traffic/discards").wantOn(rules.Fail, "traffic/discards", "leaf1 Ethernet4")
-	auditSwitchFiles(t, "lossless", cumulusLeaf(t), st.Load(t, "internal/cumulus/testdata/leaf1-show.txt")).
+	auditSwitchFiles(t, "lossless", cumulusLeaf(t), st.Load(t, "../internal/collect/switches/cumulus/testdata/leaf1-show.txt")).
 		wantOn(rules.Fail, "traffic/discards", "leaf1 swp1")
 }
 

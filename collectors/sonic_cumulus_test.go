@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/rocevet/rocevet/collectors"
-	st "github.com/rocevet/rocevet/collectors/internal/switchfile/switchtest"
+	st "github.com/rocevet/rocevet/internal/collect/switches/switchtest"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -81,10 +81,12 @@ func (a switchAudit) wantCount(status rules.Status, rule string, want int) {
 	}
 }
 
-func sonicLeaf(t *testing.T) st.File { return st.Load(t, "internal/sonic/testdata/leaf1.json") }
+func sonicLeaf(t *testing.T) st.File {
+	return st.Load(t, "../internal/collect/switches/sonic/testdata/leaf1.json")
+}
 
 func cumulusLeaf(t *testing.T, lines ...string) st.File {
-	file := st.Load(t, "internal/cumulus/testdata/leaf1.txt")
+	file := st.Load(t, "../internal/collect/switches/cumulus/testdata/leaf1.txt")
 	file.Text += strings.Join(lines, "\n") + "\n"
 	return file
 }
@@ -132,7 +134,7 @@ func TestALineThatIsNotUnderstoodMakesTheVerdictIncomplete(t *testing.T) {
 }
 
 func TestTwoFilesForOneCumulusSwitch(t *testing.T) {
-	asYAML := st.Load(t, "internal/cumulus/testdata/leaf1.yaml")
+	asYAML := st.Load(t, "../internal/collect/switches/cumulus/testdata/leaf1.yaml")
 	auditSwitchFiles(t, "lossless", asYAML, cumulusLeaf(t)).wantAlarms().wantCount(rules.Pass, "pfc/priorities", 5)
 	a := auditSwitchFiles(t, "lossless", asYAML, cumulusLeaf(t, "nv set interface bond1 link mtu 1500"))
 	a.wantOn(rules.Unknown, "net/mtu", "leaf1 swp3")
@@ -152,7 +154,7 @@ func TestGlobalSettingsHoldForAPortThatOnlyANeighbourNames(t *testing.T) {
 func TestNoSecretOfSONiCOrCumulusIsReported(t *testing.T) {
 	for _, file := range []st.File{
 		cumulusLeaf(t, "nv set qos roce hunter2", "nv set interface swp1 router ospf authentication md5-key hunter2", "nv set interface hunter2$ link mtu 1"),
-		st.Load(t, "internal/cumulus/testdata/leaf1.yaml").Replace(t, "$6$hunter2", "*hunter2"),
+		st.Load(t, "../internal/collect/switches/cumulus/testdata/leaf1.yaml").Replace(t, "$6$hunter2", "*hunter2"),
 		sonicLeaf(t).Replace(t, ` "PORT": {`, ` "TACPLUS": {"global": {"passkey": "hunter2"}}, "SNMP_COMMUNITY": {"hunter2": {}}, "PORT": {`),
 		sonicLeaf(t).Replace(t, ` "PORT": {`, ` "TACPLUS": {"global": {"passkey": hunter2}}, "PORT": {`),
 	} {

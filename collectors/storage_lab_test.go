@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/kubelab"
+	"github.com/rocevet/rocevet/internal/testkit/kubelab"
 	"github.com/rocevet/rocevet/rules"
 )
 

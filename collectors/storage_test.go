@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/cluster/nodereport"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/nodereport"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
 )

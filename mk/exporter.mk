@@ -4,4 +4,4 @@ BENCHES += bench-exporter
 
 .PHONY: bench-exporter
 bench-exporter:
-	go test -tags lab -run '^$$' -bench Exporter -benchtime 1x -timeout 30m ./internal/exporter/labtest
+	go test -tags lab -run '^$$' -bench Exporter -benchtime 1x -timeout 30m ./internal/monitor/exporter/labtest

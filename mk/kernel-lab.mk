@@ -10,4 +10,4 @@ LAB_DEPS += lab-kernel
 lab-kernel: $(ROCEVET_LAB_KERNEL)/initramfs
 
 $(ROCEVET_LAB_KERNEL)/initramfs:
-	internal/lab/fetch-kernel.sh $(ROCEVET_LAB_KERNEL)
+	internal/testkit/lab/fetch-kernel.sh $(ROCEVET_LAB_KERNEL)

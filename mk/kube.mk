@@ -24,4 +24,4 @@ $(KUBE_ENV)/bin/kube-apiserver:
 	micromamba create --quiet --yes --prefix $(KUBE_ENV) --override-channels --channel conda-forge $(KUBE_PACKAGES)
 
 bench-gate: kube-lab-deps
-	go test -tags lab -run '^$$' -bench Gate -benchtime 1x -timeout 30m ./internal/gate/labtest
+	go test -tags lab -run '^$$' -bench Gate -benchtime 1x -timeout 30m ./internal/cluster/gate/labtest

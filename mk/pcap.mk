@@ -4,4 +4,4 @@ BENCHES += bench-pcap
 
 .PHONY: bench-pcap
 bench-pcap: build
-	go run ./internal/capture/bench -rocevet ./rocevet
+	go run ./internal/wire/capture/bench -rocevet ./rocevet

@@ -4,4 +4,4 @@ BENCHES += bench-probe
 
 .PHONY: bench-probe
 bench-probe:
-	go test -tags lab -run '^$$' -bench DefaultProbe -benchtime 3x ./internal/pathprobe
+	go test -tags lab -run '^$$' -bench DefaultProbe -benchtime 3x ./internal/wire/pathprobe

@@ -2,4 +2,4 @@ BENCHES += bench-tune
 
 .PHONY: bench-tune
 bench-tune:
-	go test -run '^$$' -bench Tune -benchtime 10x ./internal/tuning
+	go test -run '^$$' -bench Tune -benchtime 10x ./internal/change/tuning

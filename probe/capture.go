@@ -3,8 +3,8 @@ package probe
 import (
 	"io"
 
-	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/wire/capture"
 )
 
 // CaptureOptions adjusts Capture.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/rocevet/rocevet/internal/capture/traffic"
+	"github.com/rocevet/rocevet/internal/wire/capture/traffic"
 	"github.com/rocevet/rocevet/probe"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/pathprobe"
+	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/rocevet/rocevet/internal/pathprobe"
+	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 	"github.com/rocevet/rocevet/probe"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"

@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/spelling"
+	"github.com/rocevet/rocevet/internal/render/spelling"
 )
 
 // place is where a key was set.

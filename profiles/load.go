@@ -16,8 +16,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rocevet/rocevet/internal/input"
-	"github.com/rocevet/rocevet/internal/spelling"
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/render/spelling"
 )
 
 // Default names the profile that applies when none is chosen.

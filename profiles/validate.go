@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/rocevet/rocevet/internal/spelling"
+	"github.com/rocevet/rocevet/internal/render/spelling"
 )
 
 // validate refuses a profile that contradicts itself.

@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/prose"
+	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/rules"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocevet/rocevet/internal/prose"
+	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/rules"
 )
 

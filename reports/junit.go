@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/rules"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
+	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
 // shownPaths is how many probed paths text describes. JSON has all of them.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/rocevet/rocevet/internal/prose"
-	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/internal/render/prose"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
 

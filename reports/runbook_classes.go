@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/lossless"
 	"github.com/rocevet/rocevet/internal/physics"
-	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/internal/physics/lossless"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/runbook"
-	"github.com/rocevet/rocevet/internal/tuning"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
 

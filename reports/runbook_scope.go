@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
-	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/internal/render/prose"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
 

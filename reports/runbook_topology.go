@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
-	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/internal/render/prose"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 )
 
 // tierWidth is the most boxes in a row. More hosts are folded by rack, which is

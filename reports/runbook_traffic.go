@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/runbook"
+	"github.com/rocevet/rocevet/internal/render/runbook"
 )
 
 func (r Report) trafficSection() runbook.Section {

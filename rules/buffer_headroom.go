@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/lossless"
 	"github.com/rocevet/rocevet/internal/physics"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/physics/lossless"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 func judgeHeadroom(p port, class lossless.Class) outcome {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
+	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
 // comparedPath is the way from one host to another between two points of capture.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
+	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
 const howToCapture = `A NIC that offloads RoCE hides it from the kernel's interface. Capture on the RDMA device or on a mirror port:

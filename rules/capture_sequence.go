@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/prose"
+	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
 var lossMessages = map[fabric.IncidentKind]string{

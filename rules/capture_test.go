@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	analysis "github.com/rocevet/rocevet/internal/capture"
-	"github.com/rocevet/rocevet/internal/capture/pcapfile"
-	"github.com/rocevet/rocevet/internal/capture/traffic"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/wire"
+	analysis "github.com/rocevet/rocevet/internal/wire/capture"
+	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
+	"github.com/rocevet/rocevet/internal/wire/capture/traffic"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/routing"
+	"github.com/rocevet/rocevet/internal/topology/routing"
 	"github.com/rocevet/rocevet/profiles"
 )
 

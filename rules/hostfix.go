@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 // netdev returns the port's name as a word of a shell command.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 func init() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 // namedPorts is how many source ports a finding names. The probe's result has all.

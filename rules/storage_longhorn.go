@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 func init() {

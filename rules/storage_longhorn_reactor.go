@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 const reactorNeeds = clusterSource + "Nodes, and Longhorn's Settings, Nodes and InstanceManagers"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 // failoverPatience is how long a failover may take before it counts as stuck.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/agent"
-	"github.com/rocevet/rocevet/internal/pathprobe"
+	"github.com/rocevet/rocevet/internal/cluster/agent"
+	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 )
 
 func init() { register(newAgentCommand) }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/apply"
+	"github.com/rocevet/rocevet/internal/change/apply"
+	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/tuning"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/samples"
+	"github.com/rocevet/rocevet/internal/testkit/samples"
 )
 
 // expectSameFindings bundles an input. The command fails if the bundle's findings differ from the input's.
@@ -44,7 +44,7 @@ func bundleEachInput(t *testing.T, folders ...string) {
 
 func TestBundlesOfFixturesGiveTheSameFindings(t *testing.T) {
 	bundleEachInput(t, "../../testdata/storage", "../../collectors/testdata/host",
-		"../../collectors/internal/cumulus/testdata", "../../collectors/internal/cliconfig/testdata")
+		"../../internal/collect/switches/cumulus/testdata", "../../internal/collect/switches/cliconfig/testdata")
 }
 
 func TestBundlesOfSamplesGiveTheSameFindings(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
 )
 
 func init() { register(newCollectCommand) }

@@ -16,16 +16,16 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/fleet"
-	"github.com/rocevet/rocevet/internal/host/live"
-	"github.com/rocevet/rocevet/internal/input"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/ssh"
+	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 // sshFlags are those of `collect --ssh`.
 type sshFlags struct {
 	hosts      string
-	collection fleet.Collection
+	collection ssh.Collection
 }
 
 func (f *sshFlags) addTo(cmd *cobra.Command) {
@@ -40,19 +40,19 @@ func (f *sshFlags) addTo(cmd *cobra.Command) {
 	}
 }
 
-func (f *sshFlags) readHosts(stdin io.Reader) (hosts []fleet.Host, err error) {
+func (f *sshFlags) readHosts(stdin io.Reader) (hosts []ssh.Host, err error) {
 	looksLikeFile := strings.ContainsAny(strings.ReplaceAll(f.hosts, "ssh://", ""), `/\`) ||
 		slices.Contains([]string{".txt", ".csv", ".list"}, filepath.Ext(f.hosts))
 	switch info, err := os.Stat(f.hosts); {
 	case f.hosts != "-" && errors.Is(err, fs.ErrNotExist) && !looksLikeFile:
-		return fleet.ParseHosts("--ssh", []byte(f.hosts))
+		return ssh.ParseHosts("--ssh", []byte(f.hosts))
 	case err == nil && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder: --ssh takes a list of hosts", f.hosts)
 	}
 	err = input.Walk(f.hosts, stdin, func(file input.File) error {
 		data, err := file.ReadAll()
 		if err == nil {
-			hosts, err = fleet.ParseHosts(file.Path, data)
+			hosts, err = ssh.ParseHosts(file.Path, data)
 		}
 		return err
 	})
@@ -79,7 +79,7 @@ func (f *sshFlags) collect(cmd *cobra.Command, options live.Options, folder stri
 		progressbar.OptionShowCount(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err = c.Run(ctx, hosts, func(host fleet.Host, err error) {
+	err = c.Run(ctx, hosts, func(host ssh.Host, err error) {
 		if err != nil {
 			failed++
 			_ = bar.Clear()

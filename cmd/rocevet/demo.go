@@ -9,7 +9,7 @@ import (
 
 	"github.com/rocevet/rocevet/collectors"
 	"github.com/rocevet/rocevet/internal/demo"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/reports"
 	"github.com/rocevet/rocevet/rules"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rocevet/rocevet/collectors"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/settings"
+	"github.com/rocevet/rocevet/internal/render/settings"
 )
 
 func init() { register(newDiffCommand) }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/exporter"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/monitor/exporter"
 )
 
 func init() { register(newExporterCommand) }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
-	"github.com/rocevet/rocevet/internal/bundle"
+	"github.com/rocevet/rocevet/internal/collect/bundle"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/reports"

@@ -20,10 +20,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/cluster/gate"
+	"github.com/rocevet/rocevet/internal/cluster/gate/switchside"
+	"github.com/rocevet/rocevet/internal/cluster/kube"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/gate"
-	"github.com/rocevet/rocevet/internal/gate/switchside"
-	"github.com/rocevet/rocevet/internal/kube"
 	"github.com/rocevet/rocevet/rules"
 )
 

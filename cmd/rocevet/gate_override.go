@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/gate"
-	"github.com/rocevet/rocevet/internal/gate/policy"
+	"github.com/rocevet/rocevet/internal/cluster/gate"
+	"github.com/rocevet/rocevet/internal/cluster/gate/policy"
 )
 
 // overrideFlags are what every pin and pause must state.

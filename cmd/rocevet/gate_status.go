@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/gate"
+	"github.com/rocevet/rocevet/internal/cluster/gate"
 )
 
 func newGateStatusCommand(cluster *clusterFlags) *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
-	"github.com/rocevet/rocevet/internal/tuning"
 )
 
 func init() { register(newHeadroomCommand) }

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
-	"github.com/rocevet/rocevet/internal/capture"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/render/quote"
+	"github.com/rocevet/rocevet/internal/wire/capture"
 	"github.com/rocevet/rocevet/reports"
 	"github.com/rocevet/rocevet/rules"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rocevet/rocevet/internal/samples"
+	"github.com/rocevet/rocevet/internal/testkit/samples"
 )
 
 type pcapReport struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rocevet/rocevet/internal/capture/traffic"
+	"github.com/rocevet/rocevet/internal/wire/capture/traffic"
 )
 
 // writeCaptures generates the files that the scripts in testdata/pcap read.

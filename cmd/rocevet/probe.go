@@ -13,7 +13,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/pathprobe"
+	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 	"github.com/rocevet/rocevet/probe"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rocevet/rocevet/internal/infer"
-	"github.com/rocevet/rocevet/internal/quote"
+	"github.com/rocevet/rocevet/internal/judge/infer"
+	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/apply"
+	"github.com/rocevet/rocevet/internal/change/apply"
 )
 
 func init() { register(newRollbackCommand) }

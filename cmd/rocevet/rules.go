@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/spelling"
+	"github.com/rocevet/rocevet/internal/render/spelling"
 	"github.com/rocevet/rocevet/rules"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/settings"
+	"github.com/rocevet/rocevet/internal/render/settings"
 )
 
 func init() { register(newShowCommand) }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/lossless"
 	"github.com/rocevet/rocevet/internal/physics"
-	"github.com/rocevet/rocevet/internal/tuning"
+	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/collect/host"
+	"github.com/rocevet/rocevet/internal/collect/host/live"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/host"
-	"github.com/rocevet/rocevet/internal/host/live"
-	"github.com/rocevet/rocevet/internal/host/snapshot"
 	"github.com/rocevet/rocevet/profiles"
 )
 

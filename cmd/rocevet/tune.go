@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
+	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/tuning"
 	"github.com/rocevet/rocevet/profiles"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rocevet/rocevet/internal/exporter"
-	"github.com/rocevet/rocevet/internal/watch"
+	"github.com/rocevet/rocevet/internal/monitor/exporter"
+	"github.com/rocevet/rocevet/internal/monitor/watch"
 )
 
 func init() { register(newWatchCommand) }

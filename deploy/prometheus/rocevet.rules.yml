@@ -1,5 +1,5 @@
 # Alerts on the metrics of `rocevet exporter` and `rocevet agent`; see docs/watch.md.
-# Written by `make generate` from internal/repository/alerts.yml.tmpl and the rules' declarations.
+# Written by `make generate` from internal/testkit/repository/alerts.yml.tmpl and the rules' declarations.
 # Thresholds are in the profile, so an alert and an audit cannot disagree.
 groups:
   - name: rocevet-exporter

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/samples"
+	"github.com/rocevet/rocevet/internal/testkit/samples"
 )
 
 const run = 200 * time.Millisecond

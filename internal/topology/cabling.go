@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/input"
 )
 
 // Cabling reads cabling files, in CSV or YAML. Its Finish needs every device

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rocevet/rocevet/internal/input"
+	"github.com/rocevet/rocevet/internal/collect/input"
 )
 
 // readCSV takes the first row that names both ends as the header, so that a

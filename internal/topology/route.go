@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/routing"
-	"github.com/rocevet/rocevet/internal/spelling"
+	"github.com/rocevet/rocevet/internal/render/spelling"
+	"github.com/rocevet/rocevet/internal/topology/routing"
 )
 
 // Between returns the part of a fabric that lies between two hosts, with its Route set.

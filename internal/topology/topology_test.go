@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/input"
 )
 
 func device(name string, kind fabric.Kind, ports ...string) *fabric.Device {

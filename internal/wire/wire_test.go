@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rocevet/rocevet/internal/capture/traffic"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/wire"
+	"github.com/rocevet/rocevet/internal/wire/capture/traffic"
 )
 
 func unhex(text string) []byte {

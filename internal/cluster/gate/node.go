@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rocevet/rocevet/internal/cluster/gate/policy"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+const (
+	// DefaultLabel is the key that Longhorn's RDMA transport reads.
+	DefaultLabel = fabric.TransportLabel
+	// ConditionType names the Node condition that explains the label.
+	ConditionType corev1.NodeConditionType = "RoCEReady"
+
+	fieldManager    = "rocevet-gate"
+	stateAnnotation = "rocevet.io/gate-state"
+	stateVersion    = 1
+)
+
+// handEditors are the field managers of the kubectl commands with which a
+// person changes one label. Those that create a Node only state a start value.
+var handEditors = []string{"kubectl-label", "kubectl-edit", "kubectl-patch"}
+
+// busyLabels are "true" while NVIDIA's operators reconfigure a node's adapters.
+var busyLabels = []string{"network.nvidia.com/operator.nic-configuration.wait", "network.nvidia.com/operator.mofed.wait"}
+
+// nodeView is the little of a Node that the gate keeps. It is never changed.
+type nodeView struct {
+	name, version string
+	uid           types.UID
+
+	label                   policy.Transport
+	owned, handEdited, busy bool
+	override                policy.Override
+	overrideFault           string
+	stateText               string
+	condition               condition
+	transitionAt            time.Time
+}
+
+func viewOf(node *corev1.Node, label string) *nodeView {
+	view := &nodeView{
+		name: node.Name, version: node.ResourceVersion, uid: node.UID,
+		label: policy.Transport(node.Labels[label]), stateText: node.Annotations[stateAnnotation],
+		busy: slices.ContainsFunc(busyLabels, func(key string) bool { return node.Labels[key] == "true" }),
+	}
+	var err error
+	if view.override, err = overrideOf(node.Annotations); err != nil {
+		view.overrideFault = err.Error()
+	}
+	for _, entry := range node.ManagedFields {
+		ours, byHand := entry.Manager == fieldManager, slices.Contains(handEditors, entry.Manager)
+		if (ours || byHand) && entry.FieldsV1 != nil && ownsLabel(entry.FieldsV1.GetRawBytes(), label) {
+			view.owned, view.handEdited = view.owned || ours, view.handEdited || byHand
+		}
+	}
+	for _, c := range node.Status.Conditions {
+		if c.Type == ConditionType {
+			view.condition, view.transitionAt = condition{c.Status, c.Reason, c.Message}, c.LastTransitionTime.Time
+		}
+	}
+	return view
+}
+
+func ownsLabel(managedFields []byte, label string) bool {
+	var fields struct {
+		Metadata struct {
+			Labels map[string]struct{} `json:"f:labels"`
+		} `json:"f:metadata"`
+	}
+	if json.Unmarshal(managedFields, &fields) != nil {
+		return false
+	}
+	_, owns := fields.Metadata.Labels["f:"+label]
+	return owns
+}
+
+// storedState is the Node annotation that lets a decision outlive the gate.
+type storedState struct {
+	Version int `json:"version"`
+	policy.State
+	// Wanted and Hold are for `gate status`.
+	Wanted policy.Transport `json:"wanted,omitempty"`
+	Hold   policy.Hold      `json:"hold,omitempty"`
+}
+
+var errNewerState = errors.New("a later release of the gate wrote it")
+
+func encodeState(state policy.State, wanted policy.Transport, hold policy.Hold) string {
+	for _, at := range timesOf(&state) {
+		*at = at.UTC().Truncate(time.Millisecond)
+	}
+	data, _ := json.Marshal(storedState{stateVersion, state, wanted, hold}) // plain data always encodes
+	return string(data)
+}
+
+// decodeState reads the annotation. No time in the result lies after now, so
+// that another replica's fast clock cannot stall the gate.
+func decodeState(text string, now time.Time) (storedState, error) {
+	var stored storedState
+	if text == "" {
+		return stored, nil
+	}
+	// The version is read alone, since a later form may not decode at all.
+	var header struct{ Version int }
+	_ = json.Unmarshal([]byte(text), &header)
+	err := json.Unmarshal([]byte(text), &stored)
+	switch {
+	case header.Version > stateVersion:
+		return storedState{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", stateAnnotation, header.Version, stateVersion, errNewerState)
+	case err != nil:
+		return storedState{}, fmt.Errorf("%s is malformed: %w", stateAnnotation, err)
+	case stored.Version < 1 || (stored.Verdict != "" && stored.Since.IsZero()):
+		return storedState{}, fmt.Errorf("%s lacks a version or a time", stateAnnotation)
+	}
+	for _, at := range timesOf(&stored.State) {
+		if at.After(now) {
+			*at = now
+		}
+	}
+	return stored, nil
+}
+
+func timesOf(state *policy.State) []*time.Time {
+	return []*time.Time{&state.Since, &state.ChangedAt, &state.DemotedAt}
+}

@@ -1,0 +1,82 @@
+package bundle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+	"sort"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/rocevet/rocevet/internal/wire"
+	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
+)
+
+// withoutPayloads rewrites a capture as compressed pcapng, which also drops its
+// comments and decryption secrets. A damaged capture is kept up to the damage.
+func withoutPayloads(capture io.Reader) ([]byte, error) {
+	reader, err := pcapfile.NewReader(capture)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	packer := gzip.NewWriter(&out)
+	writer := pcapfile.NewNgWriter(packer)
+	var record pcapfile.Record
+	var blanked []byte
+	for reader.Next(&record) == nil {
+		blanked = blankPayload(blanked, record.Link, record.Data)
+		record.Data = blanked
+		writer.Write(&record, "")
+	}
+	err = errors.Join(writer.Flush(), packer.Close())
+	return out.Bytes(), err
+}
+
+// meaning is all that the analysis reads of a frame, but for its ICRC.
+type meaning struct {
+	packet     wire.Packet
+	management wire.CM
+}
+
+func meaningOf(link wire.LinkType, frame []byte) (m meaning, icrc, wantedICRC uint32) {
+	m.management, _ = wire.ParseCM(wire.Decode(link, frame, &m.packet))
+	icrc, wantedICRC, m.packet.ICRC, m.packet.WantedICRC = m.packet.ICRC, m.packet.WantedICRC, 0, 0
+	return m, icrc, wantedICRC
+}
+
+// blankPayload copies a frame into scratch, with zeros after the last byte that
+// the analysis reads. The ICRC is made as right, or as wrong, as it was.
+func blankPayload(scratch []byte, link wire.LinkType, frame []byte) []byte {
+	blanked := slices.Replace(scratch, 0, len(scratch), frame...)
+	original, icrc, wantedICRC := meaningOf(link, frame)
+	if kind := original.packet.Kind; kind == wire.MACControl || kind == wire.LLDP {
+		return blanked
+	}
+	keep := func(count int) {
+		copy(blanked, frame[:count])
+		clear(blanked[count:])
+	}
+	kept := sort.Search(len(frame), func(count int) bool {
+		keep(count)
+		m, _, _ := meaningOf(link, blanked)
+		return m == original
+	})
+	keep(kept)
+	if !original.packet.Has(wire.ICRCChecked) {
+		return blanked
+	}
+	_, _, wanted := meaningOf(link, blanked)
+	wanted ^= icrc ^ wantedICRC
+	// Padding or an FCS may follow the ICRC.
+	for at := len(blanked) - wire.ICRCSize; at >= kept; at-- {
+		binary.LittleEndian.PutUint32(blanked[at:], wanted)
+		if _, written, _ := meaningOf(link, blanked); written == wanted {
+			break
+		}
+		clear(blanked[at:])
+	}
+	return blanked
+}

@@ -1,0 +1,39 @@
+package bundle
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/rocevet/rocevet/internal/wire"
+	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
+	"github.com/rocevet/rocevet/internal/wire/capture/traffic"
+)
+
+func TestPayloadGoesAndMeaningStays(t *testing.T) {
+	secret := []byte("a customer's data")
+	var frames [][]byte
+	traffic.Generate(traffic.Scenario{Packets: 300, Handshake: true, Reads: 0.3, Loss: 0.2, Pause: 0.05, Corrupt: 0.1}, func(r *pcapfile.Record) {
+		frames = append(frames, bytes.Clone(r.Data))
+	})
+	send := traffic.Packet{From: traffic.Host(1, false), To: traffic.Host(0, false), Opcode: 4, QP: 7, Size: 64, Data: secret}
+	roce := send.AppendFrame(nil)
+	other := bytes.Clone(roce)
+	other[14+20+3]++ // another UDP port
+	frames = append(frames, roce, other, roce[:len(roce)-20], append(bytes.Clone(roce), 1, 2, 3, 4))
+
+	wrong := 0
+	for i, frame := range frames {
+		blanked := blankPayload(nil, wire.LinkEthernet, frame)
+		before, icrc, wanted := meaningOf(wire.LinkEthernet, frame)
+		after, newICRC, newWanted := meaningOf(wire.LinkEthernet, blanked)
+		if after != before || icrc^wanted != newICRC^newWanted || len(blanked) != len(frame) || bytes.Contains(blanked, secret[:4]) {
+			t.Errorf("frame %d:\n%x\nbecame\n%x", i, frame, blanked)
+		}
+		if icrc != wanted {
+			wrong++
+		}
+	}
+	if wrong == 0 {
+		t.Error("no frame had a wrong ICRC")
+	}
+}

@@ -1,0 +1,209 @@
+package host
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/linux/dcb"
+)
+
+// Model builds the model of a snapshot's host. Evidence names the kernel's
+// files and calls, so it is the same whether the snapshot was saved or not.
+func Model(s *snapshot.Snapshot) *fabric.Fabric {
+	h := newHost(cmp.Or(s.Hostname, "host"))
+	h.readSnapshot(s)
+	device := h.build()
+	return &fabric.Fabric{Devices: []*fabric.Device{device}, Notes: h.notes}
+}
+
+// isSnapshot finds the schema at the start, or at the end if the keys were sorted.
+func isSnapshot(text string) bool {
+	const margin = 400
+	head, tail := text[:min(len(text), margin)], text[max(0, len(text)-margin):]
+	return strings.HasPrefix(strings.TrimSpace(head), "{") &&
+		(strings.Contains(head, `"`+snapshot.SchemaPrefix) || strings.Contains(tail, `"`+snapshot.SchemaPrefix))
+}
+
+func (r *reader) readSnapshot(block input.Block) error {
+	s, err := snapshot.Decode([]byte(block.Text))
+	if err != nil {
+		return err
+	}
+	h := r.host(s.Hostname, block.File, cmp.Or(s.Hostname, input.Stem(block.File)))
+	h.input = block.File
+	h.readSnapshot(s)
+	return nil
+}
+
+func (h *host) readSnapshot(s *snapshot.Snapshot) {
+	if s.Kernel != "" {
+		h.kernel.set(h, s.Kernel, fabric.Source{What: "uname"})
+	}
+	h.readSettings(&s.Settings)
+	for _, name := range s.Excluded {
+		if d := h.devices[name]; d != nil {
+			d.excluded = true
+		}
+		h.note(fabric.NoteSkipped, fabric.Source{File: "/sys/class/infiniband/" + name}, "excluded, and never opened")
+	}
+	for i := range s.Devices {
+		h.readDevice(&s.Devices[i])
+	}
+	if s.LLDP != "" {
+		parseLLDPD(&output{Block: input.Block{Text: s.LLDP, File: "lldpctl", Line: 1}, format: lldpd, h: h})
+	}
+	if s.LLDPError != "" {
+		h.note(fabric.NoteUnreadable, fabric.Source{File: "lldpctl"}, excerpt(s.LLDPError))
+	}
+	if s.Hypervisor != nil {
+		h.hypervisor = hypervisorOf(*s.Hypervisor)
+	}
+}
+
+func (h *host) readSettings(s *snapshot.Settings) {
+	// In sorted order a device's link to its PCI function comes before the files behind it.
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		f := file{h: h, path: name, text: s.Files[name], siblings: true}
+		f.read()
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Errors)) {
+		f := file{h: h, path: name, text: s.Errors[name], failed: true}
+		f.read()
+	}
+	h.flushCounters()
+	for i := range s.Netdevs {
+		h.readNetdev(&s.Netdevs[i])
+	}
+}
+
+func (h *host) readNetdev(s *snapshot.Netdev) {
+	if !isName(s.Name) {
+		return
+	}
+	n := h.netdev(s.Name)
+	from := func(call string) fabric.Source { return fabric.Source{What: call + " " + s.Name} }
+	h.readLink(&s.Link, s.Errors[snapshot.QueryAddresses] == "", from("netlink"))
+	for key, value := range s.Driver {
+		n.driverInfo(h, key, value, from("ethtool -i"))
+	}
+	if s.Pause != nil {
+		n.qos.pause.set(h, fabric.Pause{Receive: s.Pause.Receive, Transmit: s.Pause.Transmit}, from("ethtool -a"))
+	}
+	if s.StormTimeout != nil {
+		n.qos.watchdog.set(h, stormGuard(*s.StormTimeout), from("pfc-prevention-tout of"))
+	}
+	if s.DCB != nil {
+		if settings, err := dcb.Decode(s.DCB); err == nil {
+			n.qos.readReply(h, settings, from("DCB netlink"))
+		} else {
+			gap := fabric.Gap{Reason: fabric.NotUnderstood, Detail: "DCB of " + s.Name + ": " + err.Error()}
+			h.note(fabric.NoteNotUnderstood, fabric.Source{}, gap.Detail)
+			n.qos.missDCB(gap)
+		}
+	}
+	for query, miss := range map[snapshot.Query]func(fabric.Gap){
+		snapshot.QueryDCB: n.qos.missDCB, snapshot.QueryPause: n.qos.pause.miss, snapshot.QueryStormTimeout: n.qos.watchdog.miss,
+	} {
+		if message := s.Errors[query]; message != "" {
+			miss(queryFailure(query, s.Name, message))
+		}
+	}
+}
+
+var queryNames = map[snapshot.Query]string{
+	snapshot.QueryDCB: "DCB", snapshot.QueryPause: "802.3x pause", snapshot.QueryStormTimeout: "the PFC storm timeout",
+}
+
+func queryFailure(query snapshot.Query, netdev, message string) fabric.Gap {
+	gap, _ := failure("cannot read "+queryNames[query]+" of "+netdev, message)
+	if message == dcb.ErrUnsupported.Error() {
+		gap, _ = failure("", "not supported")
+	}
+	if message == snapshot.OtherNamespace {
+		gap.Remedy = otherNamespace.Remedy
+	}
+	if gap.Reason == fabric.Unsupported {
+		gap.Detail = "the driver of " + netdev + " does not support " + queryNames[query]
+	}
+	return gap
+}
+
+func (h *host) readDevice(s *snapshot.Device) {
+	if !isName(s.Name) {
+		return
+	}
+	d := h.device(s.Name, fabric.Source{})
+	if s.Error != "" {
+		d.unread = &fabric.Gap{Detail: s.Name + ": " + s.Error}
+		h.note(fabric.NoteUnreadable, fabric.Source{File: "/sys/class/infiniband/" + s.Name}, s.Error)
+	}
+	h.readSettings(&s.Settings)
+	for _, p := range d.ports {
+		if s.QueuePairs == nil {
+			break
+		}
+		var total fabric.QueuePairs
+		for _, q := range s.QueuePairs {
+			if one := withQueuePair(fabric.QueuePairs{}, q.Type, q.State); q.Port == p.number {
+				total.Total, total.InError = total.Total+one.Total*q.Count, total.InError+one.InError*q.Count
+			}
+		}
+		p.queuePairs = fabric.Known(total, fabric.Source{What: "RDMA netlink queue pairs of " + s.Name})
+	}
+	for i := range s.Samples {
+		h.readSample(d, &s.Samples[i])
+	}
+}
+
+func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
+	source := fabric.Source{File: s.Folder}
+	var listing *counters.Listing
+	var series *counters.Series
+	folder, kind := path.Split(s.Folder)
+	number, inPort := portNumber(path.Base(folder))
+	switch {
+	case isName(s.Netdev):
+		n := h.netdev(s.Netdev)
+		listing, series, source.File = counters.Ethernet, &n.statistics, "ethtool -S "+s.Netdev
+		if s.Error != "" {
+			gap, _ := failure(source.File, s.Error)
+			n.statisticsGap = &gap
+		}
+	case inPort && kind == "hw_counters":
+		p := d.port(number)
+		listing, series = counters.Hardware, &p.hardware
+		if f := (file{h: h, path: s.Folder, text: s.Error, failed: true}); s.Error != "" && f.isMissing() {
+			p.countersGap = otherNamespace
+		} else if s.Error != "" {
+			f.readPortFile(p, kind)
+		}
+	case inPort && kind == "counters":
+		listing, series = counters.Port, &d.port(number).standard
+	default:
+		return
+	}
+	values := make([]counters.Value, 0, min(len(s.Values), 128))
+	for name, count := range s.Values {
+		if id, used := listing.Lookup(name); used {
+			values = append(values, counters.Value{ID: id, Count: count})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Unread)) {
+		if _, read := s.Values[name]; !read && listing.Uses(name) {
+			id, _ := listing.Lookup(name)
+			values = append(values, counters.Value{ID: id, Count: fabric.Missing})
+			h.note(fabric.NoteUnreadable, fabric.Source{File: source.File + "/" + name}, excerpt(s.Unread[name]))
+		}
+	}
+	series.Add(s.At, source, values)
+	if s.Error == "" {
+		series.SetWhole()
+	}
+}

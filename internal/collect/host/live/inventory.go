@@ -1,0 +1,63 @@
+package live
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
+)
+
+// inventory reads the list of RDMA devices, and what else belongs to the whole host.
+type inventory struct {
+	tree     *tree
+	last     listing
+	lastRead time.Time
+}
+
+type listing struct {
+	devices  []string
+	settings snapshot.Settings
+}
+
+func (i *inventory) read(r *round) (listing, error) {
+	names, err := i.listDevices()
+	if err == nil && slices.Equal(names, i.last.devices) && !r.isDue(i.lastRead) {
+		return i.last, nil
+	}
+	record := i.tree.recorder(r.at)
+	if record.keep(deviceFolder, strings.Join(names, "\n"), err); err != nil {
+		return listing{settings: record.Settings}, err
+	}
+	record.folder("/sys/module")
+	i.readVerbsNodes(record)
+	readStorage(record)
+	i.last, i.lastRead = listing{names, record.Settings}, r.at
+	return i.last, nil
+}
+
+// listDevices allows for a host without the module ib_core, which has no such folder.
+func (i *inventory) listDevices() ([]string, error) {
+	names, err := i.tree.list(deviceFolder)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return names, err
+	}
+	if _, err := os.Stat(sysfs + "/class"); err != nil && i.tree.root == sysfs {
+		return nil, errors.New("sysfs is not mounted")
+	}
+	return nil, nil
+}
+
+func (i *inventory) readVerbsNodes(record *recorder) {
+	const verbsFolder = "/sys/class/infiniband_verbs"
+	nodes, _ := i.tree.list(verbsFolder)
+	for _, node := range nodes {
+		if strings.HasPrefix(node, "uverbs") {
+			record.file(verbsFolder + "/" + node + "/ibdev")
+		}
+	}
+	record.folderBeside("dev", "infiniband")
+}

@@ -1,0 +1,219 @@
+package host
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// format is one kind of tool output.
+type format struct {
+	name  string // the usual command, which is what evidence cites
+	parse func(*output)
+	// needsSubject is true when the output may not name its netdev or device.
+	needsSubject bool
+	// answersNo is true when "not found" is an answer, and no failure.
+	answersNo bool
+	// failed records why the command gave nothing. It may be nil.
+	failed func(*output, fabric.Gap)
+}
+
+// output is a piece of input in one format.
+type output struct {
+	input.Block
+	format *format
+	h      *host
+	// subject is the netdev or RDMA device that the command named.
+	subject string
+	// typed is true when Args is the command that printed the text.
+	typed      bool
+	complaints int
+}
+
+// unnamed stands for a netdev or device that the input never names.
+const unnamed = "unnamed"
+
+func (o *output) parse() {
+	o.h.input = o.File
+	if line, gap, failed := o.failure(); failed {
+		// A driver without a feature is a fact about the host, not a flaw of the input.
+		if gap.Reason != fabric.Unsupported || o.format.failed == nil {
+			o.h.note(fabric.NoteUnreadable, o.at(line), gap.Detail)
+		}
+		if o.format.failed != nil {
+			o.format.failed(o, gap)
+		}
+		return
+	}
+	o.format.parse(o)
+	o.h.flushCounters()
+}
+
+// failure recognises a short output that is only an error message.
+func (o *output) failure() (int, fabric.Gap, bool) {
+	const longestMessage = 400
+	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents || o.format.answersNo || strings.Contains(o.Text, "LnkCap:") { // "ASPM not supported"
+		return 0, fabric.Gap{}, false
+	}
+	for number, line := range o.lines() {
+		if _, isData := formatOfLine(line, nil); isData && !strings.HasPrefix(line, "Pause parameters") && !strings.HasPrefix(line, "Settings for") {
+			break
+		}
+		if gap, failed := failure(o.format.name, line); failed && !strings.Contains(o.Text, "Link detected") {
+			return number, gap, true
+		}
+	}
+	return 0, fabric.Gap{}, false
+}
+
+// detach copies the text, so that the rest of its file can be freed.
+func (o *output) detach() {
+	o.Text, o.Device, o.Args = strings.Clone(o.Text), "", slices.Clone(o.Args)
+	for i, arg := range o.Args {
+		o.Args[i] = strings.Clone(arg)
+	}
+}
+
+// lines yields the lines that hold output, without the space around them.
+func (o *output) lines() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number, line := range o.Lines() {
+			if line = strings.TrimLeft(line, " \t"); !isChatter(line) && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+// isChatter recognises what a terminal log holds besides a command's output.
+func isChatter(line string) bool {
+	switch line[0] {
+	case '[':
+		return strings.HasPrefix(line, "[exit ") || strings.HasPrefix(line, "[sudo]")
+	case '#', '`':
+		return true
+	}
+	return line == "..." || line == "exit" || line == "logout" || strings.HasPrefix(line, "Script done") ||
+		strings.HasPrefix(line, "libibverbs: Warning") || strings.HasPrefix(line, "sudo: unable to resolve host")
+}
+
+func (o *output) at(line int) fabric.Source { return o.Source(line, o.format.name) }
+
+// maxComplaints bounds the notes about one output.
+const maxComplaints = 5
+
+// reject names a line that gave no facts, and returns the gap that it leaves.
+func (o *output) reject(number int, line string) fabric.Gap {
+	gap := notUnderstood(o.format.name, line)
+	if o.complaints++; o.complaints <= maxComplaints {
+		o.h.note(fabric.NoteNotUnderstood, o.at(number), gap.Detail)
+	}
+	return gap
+}
+
+// whole reports whether a missing line proves that there is nothing to print.
+func (o *output) whole() bool { return !o.Filtered && o.complaints == 0 }
+
+// netdev returns the netdev that the output is about: the one that the command
+// or the file's name gives, or else the only one that it can be.
+func (o *output) netdev() *netdev {
+	if o.subject == "" {
+		o.subject = o.guess(slices.Collect(maps.Keys(o.h.netdevs)), o.h.likelyNetdevs())
+	}
+	return o.h.netdev(o.subject)
+}
+
+// rdmaPort is the counterpart of netdev for RDMA devices.
+func (o *output) rdmaPort(line int) *rdmaPort {
+	if o.subject == "" {
+		names := slices.Collect(maps.Keys(o.h.devices))
+		o.subject = o.guess(names, names)
+	}
+	number, ok := portNumber(flagValue(o.Args, "-p", "--port"))
+	if !ok {
+		number = 1
+	}
+	return o.h.device(o.subject, o.at(line)).port(number)
+}
+
+func (o *output) guess(all, likely []string) string {
+	best := ""
+	slices.Sort(all)
+	for _, name := range all {
+		if len(name) > len(best) && o.Group != o.File && containsWord(input.Stem(o.File), name) {
+			best = name
+		}
+	}
+	switch {
+	case best != "":
+		return best
+	case len(likely) == 1:
+		return likely[0]
+	case len(likely) > 1:
+		o.h.note(fabric.NoteNotUnderstood, o.at(o.Line), o.format.name+
+			": the output does not say which port it is about; keep the command above it, or put the port in the file's name")
+	}
+	return unnamed
+}
+
+func containsWord(text, word string) bool {
+	before, after, found := strings.Cut(text, word)
+	const separators = "_-. "
+	return found && (before == "" || strings.ContainsAny(before[len(before)-1:], separators)) &&
+		(after == "" || strings.ContainsAny(after[:1], separators))
+}
+
+// flagValue returns the word after the first of the flags, or after "flag=".
+func flagValue(args []string, flags ...string) string {
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case slices.Contains(flags, arg) && i+1 < len(args):
+			return args[i+1]
+		case joined && slices.Contains(flags, name):
+			return value
+		}
+	}
+	return ""
+}
+
+// field splits "Key:   value".
+func field(line string) (key, value string) {
+	key, value, _ = strings.Cut(line, ":")
+	return strings.TrimSpace(key), strings.TrimSpace(value)
+}
+
+func firstWord(text string) string {
+	if end := strings.IndexAny(text, " \t"); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// number reads a decimal number from zero to most.
+func number(text string, most int) (int, bool) {
+	n, err := strconv.ParseUint(text, 10, 31)
+	return int(n), err == nil && int(n) <= most
+}
+
+func portNumber(text string) (int, bool) { return number(text, 65535) }
+
+func onOff(text string) (on, ok bool) {
+	switch strings.ToLower(text) {
+	case "on", "yes", "true", "1":
+		return true, true
+	case "off", "no", "false", "0":
+		return false, true
+	}
+	return false, false
+}
+
+// isName tells the name of a netdev or device from a shell variable or a pattern.
+func isName(text string) bool {
+	return text != "" && len(text) <= 128 && text[0] != '-' && !strings.ContainsAny(text, "$*?{}<>`/ \t")
+}

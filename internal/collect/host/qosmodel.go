@@ -1,0 +1,195 @@
+package host
+
+import (
+	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/linux/dcb"
+)
+
+// identityPCP is the PCP table of every host: a tag's PCP is its priority.
+var identityPCP = func() *fabric.Classifier {
+	var table fabric.Classifier
+	for p := range uint8(fabric.PriorityCount) {
+		table.Set(p, fabric.ClassID(p), fabric.Source{What: "PCP is the priority", Origin: fabric.Defaulted})
+	}
+	return &table
+}()
+
+// fillQoS gives port the QoS of netdev n, less what its driver misreports.
+func (h *host) fillQoS(port *fabric.Port, n *netdev, driver fabric.Driver) {
+	q := n.qos.model(h, n.name)
+	emptyTable := q.Trust.Value() == fabric.TrustPCP && q.Trust.Source().Origin == fabric.Computed
+	switch {
+	case emptyTable && driver == fabric.Bnxt:
+		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](*bnxtUnset), nil
+		q.DSCP = &fabric.Classifier{Unlisted: *bnxtUnset}
+	case emptyTable && driver == "" && !n.driver.seen():
+		gap := fabric.Gap{Detail: "the DSCP table is empty, and what that means depends on the driver", Remedy: noDriver.Remedy}
+		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](gap), nil
+	}
+	if pfc, known := q.PFC.Get(); known && pfc == 0 && driver == fabric.Bnxt && q.DCBX.Value() != fabric.DCBXFirmware {
+		q.PFC = fabric.Unknown[fabric.PrioritySet](*bnxtUnset)
+	}
+	if n.qos.firmware != nil {
+		preferFirmware(&q, n.qos.firmware.model(h, n.name))
+	}
+	if driver == fabric.Mlx5 {
+		delay := n.qos.delay.fact(h, subject{"the cable length", n.name}, noCable)
+		port.Cable = fabric.Map(delay, func(metres int) fabric.Metres { return fabric.Metres(metres) })
+		inferPause(&q, &n.statistics)
+	} else if !q.Watchdog.Known() && (driver != "" || n.driver.seen()) {
+		q.Watchdog = fabric.Unknown[fabric.Watchdog](*noStormGuard)
+	}
+	q.Configured = q.PFC.Value() != 0 || q.Trust.Value() == fabric.TrustDSCP
+	port.QoS = q
+}
+
+func preferFirmware(q *fabric.QoS, firmware fabric.QoS) {
+	q.RoCEPriority = firmware.RoCEPriority.Or(q.RoCEPriority)
+	if firmware.PFC.Known() {
+		q.PFC = firmware.PFC
+	}
+	if firmware.Trust.Known() {
+		q.Trust, q.DSCP, q.PCP = firmware.Trust, firmware.DSCP, firmware.PCP
+	}
+	if firmware.Classes != nil {
+		q.Classes = firmware.Classes
+	}
+}
+
+// inferPause uses mlx5's habit of listing its 802.3x counters only while that
+// pause is on, which the hardware does not allow together with PFC.
+func inferPause(q *fabric.QoS, statistics *counters.Series) {
+	if !counters.Ethernet.Listed(statistics, "rx_global_pause") {
+		return
+	}
+	for p := range fabric.Priority(fabric.PriorityCount) {
+		if counters.Ethernet.Listed(statistics, "rx_prio"+p.String()+"_pause") {
+			return
+		}
+	}
+	source := statistics.Source().As(fabric.Computed)
+	source.What = "rx_global_pause is listed"
+	q.GlobalPause = q.GlobalPause.Or(fabric.Known(fabric.Pause{Receive: true, Transmit: true}, source))
+	if statistics.Whole() {
+		q.PFC = q.PFC.Or(fabric.Known(fabric.PrioritySet(0), source))
+	}
+}
+
+func (q *qosSettings) model(h *host, owner string) fabric.QoS {
+	model := fabric.QoS{
+		Trust:        q.trust.fact(h, subject{"the trust mode", owner}, noTrust),
+		PFC:          q.pfc.fact(h, subject{"PFC", owner}, noPFC),
+		GlobalPause:  q.pause.fact(h, subject{"802.3x pause", owner}, noPause),
+		Watchdog:     q.watchdog.fact(h, subject{"the PFC storm timeout", owner}, noWatchdog),
+		DCBX:         q.dcbx.fact(h, subject{"the DCBX mode", owner}, noDCBX),
+		Willing:      q.willing.fact(h, subject{"DCBX willingness", owner}, noETS),
+		RoCEPriority: q.rocePriority.fact(h, subject{"the priority of UDP port 4791", owner}, noDSCP),
+		DSCP:         q.classifier(h, owner),
+	}
+	if q.trustTable.seen() {
+		model.Trust = q.trustTable.fact(h, subject{"the trust order", owner}, noTrust)
+	}
+	if model.Trust.Value() == fabric.TrustPCP {
+		model.PCP = identityPCP
+	}
+	if q.classOf.seen() || q.bufferOf.seen() {
+		q.fillClasses(h, &model, owner)
+	}
+	return model
+}
+
+// classifier joins the inputs' tables entry by entry, since each may be partial.
+func (q *qosSettings) classifier(h *host, owner string) *fabric.Classifier {
+	if !q.dscp.seen() {
+		return &fabric.Classifier{Unlisted: q.dscp.fact(h, subject{}, noDSCP).Gap()}
+	}
+	table := &fabric.Classifier{Unlisted: unlistedDSCP}
+	for code := range uint8(fabric.DSCPCount) {
+		var first *claim[dscpTable]
+		for i := range q.dscp.claims {
+			switch c := &q.dscp.claims[i]; {
+			case c.value[code] == 0:
+			case first == nil:
+				first = c
+				if list := c.value[code].List(); len(list) == 1 {
+					table.Set(code, fabric.ClassID(list[0]), c.source)
+				}
+			case c.value[code] != first.value[code]:
+				table.Forget(code)
+				table.Unlisted = h.conflict(subject{"the DSCP table", owner}, first.input, c.input)
+			}
+		}
+	}
+	return table
+}
+
+var disciplines = map[dcb.Algorithm]fabric.Discipline{dcb.Strict: fabric.Strict, dcb.Weighted: fabric.Weighted}
+
+// fillClasses makes one class for each priority. Its queue is the traffic class.
+func (q *qosSettings) fillClasses(h *host, model *fabric.QoS, owner string) {
+	classOf := q.classOf.fact(h, subject{"the traffic classes", owner}, noETS)
+	algorithms := q.algorithms.fact(h, subject{"the scheduling", owner}, noETS)
+	shares := q.shares.fact(h, subject{"the ETS shares", owner}, noETS)
+	bufferOf := q.bufferOf.fact(h, subject{"the buffer of each priority", owner}, noBuffers)
+	sizes := q.bufferSizes.fact(h, subject{"the buffer sizes", owner}, noBuffers)
+	for p := range fabric.Priority(fabric.PriorityCount) {
+		class := model.EditClass(fabric.ClassID(p))
+		class.Priority = fabric.Known(p, classOf.Or(bufferOf).Source())
+		class.Queue = fabric.Map(classOf, func(of [8]uint8) int { return int(of[p]) })
+		class.Scheduler = scheduler(class.Queue, algorithms, shares)
+
+		buffer := bufferOf.Value()[p]
+		if !bufferOf.Known() || buffer >= dcb.ClassCount {
+			class.Buffer.Size = fabric.Unknown[fabric.Bytes](gapOf(bufferOf, noBuffers))
+			continue
+		}
+		class.Buffer.Size = fabric.Map(sizes, func(of [8]uint32) fabric.Bytes { return fabric.Bytes(of[buffer]) })
+		class.Buffer.Lossless = fabric.Map(model.PFC, func(pfc fabric.PrioritySet) bool {
+			for _, lossless := range pfc.List() {
+				if bufferOf.Value()[lossless] == buffer {
+					return true
+				}
+			}
+			return false
+		})
+	}
+}
+
+func scheduler(queue fabric.Fact[int], algorithms fabric.Fact[[8]dcb.Algorithm], shares fabric.Fact[[8]uint8]) fabric.Fact[fabric.Scheduler] {
+	class, known := queue.Get()
+	if !known || class >= dcb.ClassCount {
+		return fabric.Unknown[fabric.Scheduler](gapOf(queue, noETS))
+	}
+	if algorithms.Value()[class] == dcb.Weighted {
+		return fabric.Map(shares, func(of [8]uint8) fabric.Scheduler {
+			return fabric.Scheduler{Discipline: fabric.Weighted, Share: fabric.Fraction(of[class]) / 100}
+		})
+	}
+	return fabric.Map(algorithms, func(of [8]dcb.Algorithm) fabric.Scheduler {
+		if discipline, ok := disciplines[of[class]]; ok {
+			return fabric.Scheduler{Discipline: discipline}
+		}
+		return fabric.Scheduler{Discipline: fabric.Vendor}
+	})
+}
+
+// gapOf returns why f is unknown, or otherwise if it is known and of no use.
+func gapOf[T any](f fabric.Fact[T], otherwise *fabric.Gap) fabric.Gap {
+	if f.Known() {
+		return *otherwise
+	}
+	return f.Gap()
+}
+
+// blindQoS is the QoS of a port whose settings lie out of sight.
+func blindQoS(gap *fabric.Gap) fabric.QoS {
+	return fabric.QoS{
+		Trust:       fabric.Unknown[fabric.Trust](*gap),
+		DSCP:        &fabric.Classifier{Unlisted: *gap},
+		PFC:         fabric.Unknown[fabric.PrioritySet](*gap),
+		GlobalPause: fabric.Unknown[fabric.Pause](*gap),
+		Watchdog:    fabric.Unknown[fabric.Watchdog](*gap),
+		DCBX:        fabric.Unknown[fabric.DCBXOwner](*gap),
+	}
+}

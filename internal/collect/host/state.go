@@ -1,0 +1,249 @@
+package host
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// host gathers what the inputs say about one machine, by netdev and by RDMA
+// device. Every string in it is a copy, so that no input text stays in memory.
+type host struct {
+	name  string
+	input string // the file being read
+	notes []fabric.Note
+
+	kernel  stated[string]
+	modules fabric.Fact[map[string]bool]
+	netdevs map[string]*netdev
+	devices map[string]*rdmaDevice
+	// listed is where a complete list of RDMA devices was read.
+	listed      fabric.Fact[bool]
+	slots       map[string]*pciSlot // by PCI address
+	verbsNodeOf map[string]string   // a node's name, such as uverbs0, by RDMA device
+	verbsNodes  fabric.Fact[[]string]
+	vendorTools bool
+	storage     storageFacts
+	// hypervisor is the machine whose physical functions carry this one's VFs.
+	hypervisor *host
+
+	pending []pendingCounters
+}
+
+func newHost(name string) *host {
+	return &host{name: strings.Clone(name), netdevs: map[string]*netdev{}, devices: map[string]*rdmaDevice{}}
+}
+
+// netdev is a network interface, physical or not.
+type netdev struct {
+	name     string
+	mac      string
+	kind     string // "vlan", "bond" and so on; empty for a physical one, or when not stated
+	lower    string // the netdev that it is stacked on
+	foreign  bool   // stacked on a netdev in another namespace
+	master   string
+	enslaved bool // has the SLAVE flag, which a bridge's ports do not
+	bondMode string
+	bondSeen fabric.Source
+	portName string // the switchdev name, such as p0 or pf0vf1
+	devPort  int    // from zero, on an adapter with several ports in one PCI function
+	vfMACs   []string
+	slot     *pciSlot
+
+	enabled, up, addressed          stated[bool]
+	mtu                             stated[fabric.Bytes]
+	speed                           stated[fabric.Speed]
+	driver, driverVersion, firmware stated[string]
+	// driverHint is the family that a vendor's tool implies.
+	driverHint fabric.Driver
+
+	qos        qosSettings
+	congestion congestion
+	neighbours []fabric.Neighbour
+	statistics counters.Series
+	// listed is true once `ethtool -S` was read, even if no counter of it is used.
+	listed bool
+	// statisticsGap says why `ethtool -S` failed.
+	statisticsGap *fabric.Gap
+}
+
+// pciSlot is a PCI function, which a netdev and an RDMA device may share.
+type pciSlot struct {
+	address         fabric.Fact[string]
+	driver          string
+	virtual         bool
+	parentAddress   string   // of a VF's physical function
+	parentNetdevs   []string // of a VF's physical function
+	netdevs         []string
+	speed, maxSpeed stated[float64]
+	width, maxWidth stated[int]
+	congestion      congestion
+}
+
+type rdmaDevice struct {
+	name  string
+	input string // the last one that showed the device
+	// removed is true when a later list in the same input leaves it out.
+	removed  bool
+	excluded bool // by the user, so it is listed and has no ports
+	source   fabric.Source
+	driver   fabric.Driver // when the device itself says so
+	firmware stated[string]
+	guid     stated[uint64]
+	iwarp    stated[bool]
+	slot     *pciSlot
+	ports    []*rdmaPort
+	// unread says why nothing is known about a listed device.
+	unread *fabric.Gap
+}
+
+type rdmaPort struct {
+	device *rdmaDevice
+	number int
+	mac    string // as the port GUID implies
+
+	netdev            stated[string]
+	ethernet          stated[bool]
+	logical, physical stated[string]
+	rate              stated[fabric.Speed]
+	activeMTU         stated[fabric.Bytes]
+	gids              gidTables
+
+	defaultToS, forcedToS stated[fabric.ToS]
+	defaultV2             stated[bool]
+	congestion            congestion
+	queuePairs            fabric.Fact[fabric.QueuePairs]
+
+	hardware, standard counters.Series
+	countersGap        *fabric.Gap
+}
+
+func (p *rdmaPort) name() string { return p.device.name + "/" + strconv.Itoa(p.number) }
+
+func (h *host) netdev(name string) *netdev {
+	n := h.netdevs[name]
+	if n == nil {
+		n = &netdev{name: strings.Clone(name)}
+		h.netdevs[n.name] = n
+	}
+	return n
+}
+
+func (h *host) device(name string, source fabric.Source) *rdmaDevice {
+	d := h.devices[name]
+	if d == nil {
+		source.What = "RDMA devices"
+		d = &rdmaDevice{name: strings.Clone(name), source: source}
+		h.devices[d.name] = d
+	}
+	d.input, d.removed = h.input, false
+	return d
+}
+
+func (d *rdmaDevice) port(number int) *rdmaPort {
+	at, found := slices.BinarySearchFunc(d.ports, number, func(p *rdmaPort, n int) int { return p.number - n })
+	if !found {
+		d.ports = slices.Insert(d.ports, at, &rdmaPort{device: d, number: number})
+	}
+	return d.ports[at]
+}
+
+// listDevices records a complete list of the host's RDMA devices.
+func (h *host) listDevices(names []string, source fabric.Source) {
+	h.listed = fabric.Known(true, source)
+	for _, d := range h.devices {
+		d.removed = d.removed || d.input == h.input
+	}
+	for _, name := range names {
+		h.device(name, source)
+	}
+}
+
+// slotAt returns the PCI function at an address.
+func (h *host) slotAt(address string, source fabric.Source) *pciSlot {
+	if h.slots[address] == nil {
+		if h.slots == nil {
+			h.slots = map[string]*pciSlot{}
+		}
+		address = strings.Clone(address)
+		h.slots[address] = &pciSlot{address: fabric.Known(address, source)}
+	}
+	return h.slots[address]
+}
+
+// place puts a netdev or RDMA device at a PCI address, keeping what was read
+// about its function before the address was known.
+func (h *host) place(slot **pciSlot, address string, source fabric.Source) {
+	if !isPCIAddress(address) {
+		return
+	}
+	_, exists := h.slots[address]
+	placed := h.slotAt(address, source)
+	if early := *slot; early != nil && !early.address.Known() {
+		if exists {
+			return
+		}
+		early.address = placed.address
+		*placed = *early
+	}
+	*slot = placed
+}
+
+// isPCIAddress recognises "0000:3b:00.0".
+func isPCIAddress(text string) bool {
+	n := len(text)
+	return n >= 12 && n <= 16 && text[n-2] == '.' && text[n-5] == ':' && text[n-8] == ':'
+}
+
+// maxNotes bounds the notes about one host, so that junk cannot flood a report.
+const maxNotes = 100
+
+func (h *host) note(kind fabric.NoteKind, source fabric.Source, text string) {
+	note := fabric.Note{Kind: kind, File: source.File, Line: source.Line, Text: strings.Clone(text)}
+	switch {
+	case len(h.notes) > maxNotes || slices.Contains(h.notes, note):
+		return
+	case len(h.notes) == maxNotes:
+		note.Text = "further problems with this host's input are not listed"
+	}
+	h.notes = append(h.notes, note)
+}
+
+// pendingCounters is a reading that the current block is still adding to.
+type pendingCounters struct {
+	series *counters.Series
+	at     time.Time
+	source fabric.Source
+	values []counters.Value
+}
+
+// count adds one counter to the current block's reading of a series.
+func (h *host) count(series *counters.Series, value counters.Value, at time.Time, source fabric.Source) {
+	i := slices.IndexFunc(h.pending, func(p pendingCounters) bool { return p.series == series })
+	if i < 0 {
+		if len(h.pending) == maxPending {
+			h.flushCounters()
+		}
+		source.What = ""
+		i, h.pending = len(h.pending), append(h.pending, pendingCounters{series, at, source, make([]counters.Value, 0, 64)})
+	}
+	p := &h.pending[i]
+	if slices.ContainsFunc(p.values, func(v counters.Value) bool { return v.ID == value.ID }) {
+		series.Add(p.at, p.source, p.values)
+		p.values, p.source.Line = p.values[:0], source.Line
+	}
+	p.values = append(p.values, value)
+}
+
+const maxPending = 64
+
+func (h *host) flushCounters() {
+	for _, p := range h.pending {
+		p.series.Add(p.at, p.source, p.values)
+	}
+	h.pending = nil
+}

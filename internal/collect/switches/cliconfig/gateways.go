@@ -1,0 +1,163 @@
+package cliconfig
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+const keyAllowed = "switchport trunk allowed vlan"
+
+// vlanCommands put a port in VLANs, and give an interface its addresses.
+var vlanCommands = []Command{
+	{Head: "switchport mode", Args: `(access|trunk)`},
+	{Head: "switchport access vlan", Args: `<n>`},
+	{Head: keyAllowed, Args: `(?:(add|remove|except) )?(all|none|\d[\d, -]*)`, Adds: true},
+	{Head: "ip address", Args: `(?:(?:virtual )?([\d.]+(?:/\d+| [\d.]+))|unnumbered [\w/ ]+)(?: secondary| tag \d+)*`, Adds: true},
+	{Head: "ip anycast-address", Args: `([\d.]+/\d+)`, Adds: true},
+	{Head: "ipv6 address", Args: `(?:virtual )?([\da-f:]+/\d+)`, Adds: true},
+}
+
+var addressKeys = []string{"ip address", "ip anycast-address", "ipv6 address"}
+
+var (
+	vlanInterfaces = regexp.MustCompile(`^vl(?:an)? ?\d[\d, -]*$`)
+	subinterface   = regexp.MustCompile(`^(?:(po[a-z-]*)|e[a-z]*) ?([\d/:]+)\.\d+$`)
+)
+
+// otherInterfaces names what an `interface` line opens that is no port, with ranges of VLANs expanded.
+func otherInterfaces(text string) []sectionID {
+	if text = strings.ToLower(text); !vlanInterfaces.MatchString(text) {
+		return []sectionID{{KindInterface, text}}
+	}
+	var vlans switches.VLANs
+	vlans.Set(strings.TrimLeft(text, "vlan"), true)
+	var ids []sectionID
+	for id := range switches.MaxVLAN + 1 {
+		if vlans.Has(id) {
+			ids = append(ids, sectionID{KindInterface, "vlan" + strconv.Itoa(id)})
+		}
+	}
+	return ids
+}
+
+// Routing is how a system treats VLANs and the interfaces that route them.
+type Routing struct {
+	// VLANMTU is the IP MTU of a VLAN interface without `mtu`.
+	VLANMTU fabric.Fact[fabric.Bytes]
+	// Overhead is what `mtu` counts besides the IP packet.
+	Overhead fabric.Bytes
+	// TrunksStartEmpty is true where a trunk carries only its access VLAN and the VLANs that lines add.
+	TrunksStartEmpty bool
+}
+
+// Gateways are the routed interfaces of one switch.
+type Gateways struct {
+	Routing
+	vlans    []int
+	byVLAN   map[int]*fabric.Gateway
+	byParent map[sectionID][]*fabric.Gateway // by the number of the port or port-channel
+}
+
+// ReadGateways finds the VLAN interfaces and subinterfaces that have an address and are not shut down.
+func (b *Builder) ReadGateways(root *Section, routing Routing) Gateways {
+	all := Gateways{Routing: routing, byVLAN: map[int]*fabric.Gateway{}, byParent: map[sectionID][]*fabric.Gateway{}}
+	for _, section := range root.Children(KindInterface) {
+		if !(Layers{section}).Has(addressKeys...) || section.Get("shutdown").IsSet() {
+			continue
+		}
+		gateway := b.gateway(section, routing.Overhead)
+		if id, err := strconv.Atoi(strings.TrimPrefix(section.Name, "vlan")); err == nil {
+			if !b.Excerpt && gateway.MTU.Gap().Reason == fabric.Absent {
+				gateway.MTU = gateway.MTU.Or(locatedAt(section, routing.VLANMTU))
+			}
+			all.vlans, all.byVLAN[id] = append(all.vlans, id), gateway
+		} else if groups := subinterface.FindStringSubmatch(section.Name); groups != nil {
+			parent := sectionID{KindPort, groups[2]}
+			if groups[1] != "" {
+				parent.kind = KindChannel
+			}
+			all.byParent[parent] = append(all.byParent[parent], gateway)
+		}
+	}
+	return all
+}
+
+// locatedAt gives a default the line of the interface that lacks the setting.
+func locatedAt(section *Section, mtu fabric.Fact[fabric.Bytes]) fabric.Fact[fabric.Bytes] {
+	if mtu.Source().Origin != fabric.Defaulted {
+		return mtu
+	}
+	at := section.Opener.Source.As(fabric.Defaulted)
+	at.What = "interface " + section.Name + " has no `mtu`"
+	return fabric.Known(mtu.Value(), at)
+}
+
+func (b *Builder) gateway(section *Section, overhead fabric.Bytes) *fabric.Gateway {
+	gateway := &fabric.Gateway{Name: strings.Clone(section.Name)}
+	if mtu := section.Get("mtu"); mtu != nil {
+		gateway.MTU = fabric.Known(max(0, fabric.Bytes(mtu.Int(0))-overhead), mtu.Source)
+	}
+	for _, doubt := range section.Doubts() {
+		if doubt.Topics&MTU != 0 {
+			gateway.MTU = Unknown[fabric.Bytes](b, doubt.Gap)
+		}
+	}
+	for _, key := range addressKeys {
+		for _, line := range section.All(key) {
+			address, mask, hasMask := strings.Cut(line.Name(0), " ")
+			if hasMask {
+				bits, _ := net.IPMask(net.ParseIP(mask).To4()).Size()
+				address = fmt.Sprint(address, "/", bits)
+			}
+			gateway.AddAddress(address)
+		}
+	}
+	return gateway
+}
+
+// Above returns the gateways of a port.
+func (g Gateways) Above(p *Port, layers Layers) []*fabric.Gateway {
+	parent := sectionID{KindPort, strings.TrimLeft(strings.ToLower(p.Name), "ethrn")}
+	if group := layers.Get("channel-group"); group != nil {
+		parent = sectionID{KindChannel, group.Name(0)}
+	}
+	gateways := slices.Clip(g.byParent[parent])
+	if switchport := layers.Get("switchport"); len(g.vlans) == 0 || layers.Has("ip address") || (switchport != nil && switchport.No && !layers.Has("switchport mode")) {
+		return gateways
+	}
+	carried := g.carried(layers)
+	for _, id := range g.vlans {
+		if carried.Has(id) {
+			gateways = append(gateways, g.byVLAN[id])
+		}
+	}
+	return gateways
+}
+
+func (g Gateways) carried(layers Layers) (vlans switches.VLANs) {
+	isTrunk := layers.Get("switchport mode").Word(0) == "trunk"
+	if isTrunk || g.TrunksStartEmpty {
+		vlans.Set("all", !g.TrunksStartEmpty)
+		if at := slices.IndexFunc(layers, func(s *Section) bool { return s.Get(keyAllowed) != nil }); at >= 0 {
+			for _, line := range layers[at].All(keyAllowed) {
+				verb := line.Word(0)
+				if verb == "except" || line.Word(1) == "none" || (verb == "" && !line.No && !g.TrunksStartEmpty) {
+					vlans.Set("all", verb == "except")
+				}
+				vlans.Set(line.Word(1), !line.No && (verb == "" || verb == "add"))
+			}
+		}
+	}
+	if !isTrunk || g.TrunksStartEmpty {
+		vlans.Set(cmp.Or(layers.Get("switchport access vlan").Name(0), "1"), true)
+	}
+	return vlans
+}

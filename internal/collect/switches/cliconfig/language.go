@@ -1,0 +1,106 @@
+package cliconfig
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Language describes a configuration of commands in indented sections.
+type Language struct {
+	Top, Interface *Mode
+
+	PortPrefix    string // such as "Ethernet"
+	SlottedPrefix string // in its place before a number with a slash, if that differs
+
+	// Markers are the beginnings of lines that only this language has.
+	Markers []string
+	// PortLine matches an `interface` line as the system prints it.
+	PortLine *regexp.Regexp
+	// Indent is the width of a level as the system prints it.
+	Indent int
+	// Header captures "version" and "platform" from one of the first lines.
+	Header *regexp.Regexp
+}
+
+// System returns the reader's view of a language. Build turns the parsed top level into ports.
+func (l *Language) System(os fabric.OS, build func(*Builder, *Section), show func(input.Block) *switches.Report) System {
+	return System{OS: os, Recognise: l.recognise, Show: show, Build: func(b *Builder, blocks []input.Block) { build(b, l.parse(b, blocks)) }}
+}
+
+// The weights of the evidence for a language.
+const (
+	hintEvidence = 1 // the usual indentation, or the start of a script
+	portEvidence = 2
+	// MarkerEvidence is the weight of a line that only one system has.
+	MarkerEvidence = 10
+)
+
+// otherSystems begin lines of look-alike files: other switches, FRR and documentation.
+var otherSystems = []string{
+	"frr version", "frr defaults", "boot-start-marker", "!! IOS XR", "!Version ArubaOS", "## Running database", "```", "{%",
+	"interface GigabitEthernet", "interface TenGig", "interface HundredGigE", "interface fortyGigE", "interface swp",
+}
+
+// IsLookAlike reports whether a line shows that its file is none of our configurations.
+func IsLookAlike(text string) bool { return hasAnyPrefix(text, otherSystems) }
+
+func (l *Language) recognise(block input.Block) Sighting {
+	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred ", "configure terminal"},
+		func(word string) bool { return strings.Contains(block.Text, word) }) {
+		return Sighting{}
+	}
+	var sighting Sighting
+	lines := linesOf(block)
+	markers := slices.Clone(l.Markers)
+	commands, sameIndent, isScript := 0, false, false
+	for i, current := range lines {
+		text := current.text
+		if IsLookAlike(text) {
+			return Sighting{}
+		}
+		markers = slices.DeleteFunc(markers, func(marker string) bool { return strings.HasPrefix(text, marker) })
+		if current.isComment || (text[0] >= 'a' && text[0] <= 'z') || (text[0] >= '0' && text[0] <= '9') {
+			commands++
+		}
+		isScript = isScript || text == "configure terminal"
+		if name := hostnameOn(text); name != "" && current.indent == lines[0].indent {
+			sighting.Hostname = name
+		}
+		if !sameIndent && mayBeInterface(text) && l.PortLine.MatchString(text) {
+			sighting.HasPorts = true
+			sameIndent = i+1 < len(lines) && lines[i+1].indent == current.indent+l.Indent
+		}
+	}
+	if sighting.Evidence = MarkerEvidence * (len(l.Markers) - len(markers)); sighting.HasPorts {
+		sighting.Evidence += portEvidence
+	}
+	if sameIndent || isScript {
+		sighting.Evidence += hintEvidence
+	}
+	if 2*commands < len(lines) {
+		return Sighting{}
+	}
+	return sighting
+}
+
+// headerLines is how far down a configuration its version is looked for.
+const headerLines = 20
+
+func (l *Language) readHeader(device *fabric.Device, file string, lines []line) {
+	if l.Header == nil {
+		return
+	}
+	for _, current := range lines[:min(len(lines), headerLines)] {
+		groups := l.Header.FindStringSubmatch(current.text)
+		for name, fact := range map[string]*fabric.Fact[string]{"version": &device.Version, "platform": &device.Platform} {
+			if i := l.Header.SubexpIndex(name); groups != nil && i > 0 {
+				*fact = fabric.Known(strings.Clone(groups[i]), fabric.Source{File: file, Line: current.number, What: name})
+			}
+		}
+	}
+}

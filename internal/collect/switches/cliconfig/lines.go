@@ -1,0 +1,176 @@
+package cliconfig
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+)
+
+// line is a command or a comment, with single spaces between its words.
+type line struct {
+	number, indent int
+	text           string
+	isComment      bool
+	afterBreak     bool // a blank line or a comment comes before it
+}
+
+var (
+	pagerMark    = regexp.MustCompile(`(?i) ?-{2,3} ?\(?more(?: \d+%)?\)? ?-{2,3} ?`)
+	configPrompt = regexp.MustCompile(`^\s*[\w.-]+ ?\(conf[^()]*\) ?# ?`)
+	bannerStart  = regexp.MustCompile(`^banner (?:motd|login|exec|incoming)(?: (\^C|.)(.*))?$`)
+)
+
+// WithoutPager removes the marks that a pager leaves on a line.
+func WithoutPager(text string) string {
+	if !strings.Contains(text, "--") {
+		return text
+	}
+	return pagerMark.ReplaceAllString(text, "")
+}
+
+// linesOf returns a block's lines without banners, whose text is never a command.
+func linesOf(block input.Block) []line {
+	var lines []line
+	previous := block.Line - 1
+	for number, text := range block.Lines() {
+		if text = WithoutPager(text); strings.Contains(text, "(conf") {
+			text = configPrompt.ReplaceAllString(text, "")
+		}
+		trimmed := strings.TrimLeft(text, " \t")
+		if trimmed == "" {
+			continue
+		}
+		l := line{number: number, indent: len(text) - len(trimmed), text: trimmed, isComment: trimmed[0] == '!' || trimmed[0] == '#'}
+		l.afterBreak = number > previous+1 || (len(lines) > 0 && lines[len(lines)-1].isComment)
+		if strings.Contains(trimmed, "  ") || strings.Contains(trimmed, "\t") {
+			l.text = strings.Join(strings.Fields(trimmed), " ")
+		}
+		lines, previous = append(lines, l), number
+	}
+	return withoutBanners(lines)
+}
+
+func withoutBanners(lines []line) []line {
+	kept := lines[:0]
+	unclosed := map[string]bool{} // keeps the search linear
+	for i := 0; i < len(lines); i++ {
+		end := bannerEnd(lines[i].text)
+		if end == "" || unclosed[end] {
+			kept = append(kept, lines[i])
+			continue
+		}
+		last := i + 1
+		for last < len(lines) && !strings.HasSuffix(lines[last].text, end) {
+			last++
+		}
+		if unclosed[end] = last == len(lines); !unclosed[end] {
+			i = last
+		}
+	}
+	return kept
+}
+
+// bannerEnd returns the text that closes the banner which a line opens, or "".
+func bannerEnd(text string) string {
+	if text == "comment" {
+		return "EOF"
+	}
+	if !strings.HasPrefix(text, "banner ") {
+		return ""
+	}
+	switch match := bannerStart.FindStringSubmatch(text); {
+	case match == nil, match[1] != "" && strings.Contains(match[2], match[1]), strings.HasSuffix(text, " disable"):
+		return ""
+	case match[1] == "":
+		return "EOF"
+	default:
+		return match[1]
+	}
+}
+
+// cutWords removes the leading words from text, whatever their case.
+func cutWords(text, words string) (rest string, ok bool) {
+	if words == "" {
+		return text, true
+	}
+	if len(text) < len(words) || !strings.EqualFold(text[:len(words)], words) {
+		return "", false
+	}
+	if rest = text[len(words):]; rest == "" {
+		return "", true
+	}
+	return strings.CutPrefix(rest, " ")
+}
+
+// Abbreviates reports whether what was typed is a keyword, or the start of it.
+func Abbreviates(typed, keyword string) bool { return strings.HasPrefix(keyword, typed) }
+
+func hostnameOn(text string) string {
+	name, ok := cutWords(text, "hostname")
+	if !ok {
+		name, _ = cutWords(text, "switchname")
+	}
+	if name, _, _ = strings.Cut(name, " "); !input.IsHostname(name) {
+		return ""
+	}
+	return strings.Clone(strings.Trim(name, `"`))
+}
+
+// splitSwitches cuts a block in which the configurations of several switches
+// follow one another. Each starts at its header, or else at its hostname.
+func splitSwitches(block input.Block) iter.Seq[input.Block] {
+	return func(yield func(input.Block) bool) {
+		if strings.Count(block.Text, "hostname ")+strings.Count(block.Text, "switchname ") < 2 {
+			yield(block)
+			return
+		}
+		name, hasPorts, start := "", false, 0
+		for _, l := range linesOf(block) {
+			switch next := hostnameOn(l.text); {
+			case strings.HasPrefix(l.text, "interface "):
+				hasPorts, start = true, 0
+			case l.text == "end":
+				start = l.number + 1
+			case start == 0 && isHeader(l.text):
+				start = l.number
+			case next != "" && name != "" && next != name && hasPorts:
+				if start == 0 {
+					start = l.number
+				}
+				var first input.Block
+				if first, block = cutBlock(block, start); !yield(first) {
+					return
+				}
+				name, hasPorts, start = next, false, 0
+			case next != "":
+				name = next
+			}
+		}
+		yield(block)
+	}
+}
+
+func isHeader(text string) bool {
+	return hasAnyPrefix(text, []string{"!Command:", "! Command:", "! device:", "! Version ", "version "})
+}
+
+// cutBlock returns the lines before the given one, and the rest.
+func cutBlock(block input.Block, number int) (before, rest input.Block) {
+	before, rest = block, block
+	for ; rest.Line < number; rest.Line++ {
+		_, rest.Text, _ = strings.Cut(rest.Text, "\n")
+	}
+	before.Text = block.Text[:len(block.Text)-len(rest.Text)]
+	return before, rest
+}
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}

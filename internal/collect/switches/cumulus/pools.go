@@ -1,0 +1,56 @@
+package cumulus
+
+import (
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+func (b *builder) losslessBuffer(field string) *node {
+	return b.root.find("qos", featureBuffers, globalProfileName, "ingress-lossless-buffer", field)
+}
+
+func (b *builder) readAlpha() fabric.Fact[float64] {
+	alpha := read(b.losslessBuffer("shared-alpha"), asAlpha)
+	if alpha.Value() == 0 {
+		return switches.Lacking[float64](alpha)
+	}
+	return alpha
+}
+
+var poolUnsized = fabric.Unknown[fabric.Bytes](fabric.Gap{
+	Detail: "how much of the pool one port may use on Spectrum is not in the configuration",
+})
+
+// readPools returns the ingress pools, with that of the lossless priorities
+// first. It returns none if that one is not known.
+func (b *builder) readPools() []*fabric.Pool {
+	for _, shown := range slices.Backward(b.shown) {
+		if len(shown.pools) > 0 {
+			return shown.pools
+		}
+	}
+	if moved := b.losslessBuffer("service-pool"); moved != nil && moved.value != "1" {
+		return nil
+	}
+	switch mode, plain := b.mode.Value(), b.poolShare("default-lossless"); {
+	case mode == modeSinglePool:
+		return []*fabric.Pool{b.readPool("default-lossy", true, implied(b.mode, 100))}
+	case mode == modeLossless:
+		half := implied(b.mode, 50)
+		return []*fabric.Pool{b.readPool("roce-lossless", false, half), b.readPool("default-lossy", true, half)}
+	case plain.Known():
+		return []*fabric.Pool{b.readPool("default-lossless", false, plain), b.readPool("default-lossy", true, implied(plain, 100-plain.Value()))}
+	}
+	return nil
+}
+
+func (b *builder) poolShare(name string) fabric.Fact[int] {
+	return read(b.root.find("qos", "traffic-pool", name, "memory-percent"), asPercent)
+}
+
+func (b *builder) readPool(name string, carriesLossy bool, usual fabric.Fact[int]) *fabric.Pool {
+	share := fabric.Map(switches.OrDefault(b.poolShare(name), usual), fractionOf)
+	return &fabric.Pool{Name: name, Share: share, Shared: poolUnsized, CarriesLossy: implied(usual, carriesLossy)}
+}

@@ -1,0 +1,96 @@
+// Package junos reads Junos on QFX switches: its configuration, in braces or as
+// `set` commands, and its LLDP neighbours.
+package junos
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// System returns the description of Junos for a reader.
+func System() cli.System {
+	return cli.System{OS: fabric.Junos, Recognise: recognise, Build: build, Show: show}
+}
+
+var (
+	physicalPort = regexp.MustCompile(`^(?:et|xe|m?ge)-\d{1,3}/\d{1,2}/\d{1,3}(?::\d{1,2})?$`)
+	portLine     = regexp.MustCompile(`^(?:(?:wildcard range )?(?:set|delete) (?:class-of-service )?interfaces (?:interface-range \S+ member\S* "?)?|member\S* "?)?(?:et|xe|m?ge)-\d+/\d+/`)
+	serviceLine  = regexp.MustCompile(`^(?:(?:replace: )?class-of-service ?\{|(?:set|delete|edit|deactivate) (?:groups \S+ )?class-of-service\b)`)
+	hostnameLine = regexp.MustCompile(`^(?:set (?:groups \S+ )?system host-name "?([\w.-]+)"?|host-name "?([\w.-]+)"?;)$`)
+)
+
+func recognise(block input.Block) cli.Sighting {
+	var sighting cli.Sighting
+	if args := block.Args; len(args) > 0 && isCommand(args[0]) {
+		if strings.Contains(block.Text, "[edit") || (len(args) > 1 && top.words[args[1]] != nil) {
+			sighting.Evidence = cli.MarkerEvidence
+		}
+		return sighting
+	}
+	isStanza := len(stanzaOf(block)) > 0
+	if !isStanza && !strings.Contains(block.Text, "class-of-service") && !strings.Contains(block.Text, "interfaces") {
+		return sighting
+	}
+	hasService, hasStatements := isStanza, false
+	for _, text := range block.Lines() {
+		if text = strings.TrimSpace(text); cli.IsLookAlike(text) {
+			return cli.Sighting{}
+		}
+		first, _, _ := strings.Cut(text, " ")
+		hasStatements = hasStatements || isCommand(first) || strings.HasSuffix(text, ";") || strings.HasSuffix(text, "}")
+		hasService = hasService || serviceLine.MatchString(text)
+		sighting.HasPorts = sighting.HasPorts || (portLine.MatchString(text) && (isCommand(first) || strings.ContainsAny(text, "{;")))
+		if sighting.Hostname == "" && strings.Contains(text, "host-name ") {
+			if groups := hostnameLine.FindStringSubmatch(text); groups != nil {
+				sighting.Hostname = strings.Clone(groups[1] + groups[2])
+			}
+		}
+	}
+	if hasStatements && (hasService || sighting.HasPorts) {
+		sighting.Evidence = 10 * cli.MarkerEvidence // no other system's markers can outweigh the syntax
+	}
+	return sighting
+}
+
+// stanzaOf returns the path that a command such as `show configuration
+// class-of-service` leaves out of its output.
+func stanzaOf(block input.Block) []string {
+	args := block.Args
+	if len(args) < 2 || !cli.Abbreviates(args[0], "show") {
+		return nil
+	}
+	if args = args[1:]; cli.Abbreviates(args[0], "configuration") {
+		args = args[1:]
+	}
+	if len(args) == 0 || top.words[args[0]] == nil || !strings.Contains(block.Text, ";\n") {
+		return nil
+	}
+	return slices.Clone(args)
+}
+
+const localPort = `^(?P<local>[a-z]+-?\d[\d/:.]*)\s+`
+
+var (
+	neighbourRow = regexp.MustCompile(localPort + `(?:-|ae[\d.]+)\s+(?P<chassis>\S+)\s+(?P<port>\S+(?: \S+)*?)(?:\s+(?P<device>\S+))?$`)
+	detailLabels = cli.Labels{Chassis: "chassis id", Port: "port id", Description: "port description", Device: "system name"}
+	detailStart  = regexp.MustCompile(`^Local Interface\s*: (\S+)`)
+)
+
+func show(block input.Block) *switches.Report {
+	if !strings.Contains(block.Text, "Parent Interface") {
+		return nil
+	}
+	neighbours := cli.Neighbours{Block: block, PortName: func(name string) string {
+		name, _, _ = strings.Cut(name, ".")
+		return physicalPort.FindString(name)
+	}}
+	neighbours.ReadTable("Local Interface Parent Interface Chassis Id", neighbourRow, nil)
+	neighbours.ReadDetail(detailLabels, detailStart)
+	return neighbours.Report
+}

@@ -1,0 +1,182 @@
+package switches
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+)
+
+// Claim is what one input says about the switch that it belongs to.
+type Claim struct {
+	File  string
+	Name  string // the configured hostname, or the prompt's; may be empty
+	Whole bool   // a full configuration, as opposed to an excerpt or `show` output
+}
+
+// Owners returns the name of the switch that each claim belongs to. An input
+// that names none joins the switch that its path names, or else the only
+// switch in its folder, or else the only one with a full configuration.
+func Owners(claims []Claim) []string {
+	r := roster{byName: map[string]string{}, byStem: map[string]string{}, byFolder: map[string][]string{}}
+	owners := make([]string, len(claims))
+	for i, claim := range claims {
+		if claim.Whole {
+			owners[i] = r.add(cmp.Or(claim.Name, nameFromPath(claim.File)), claim)
+		}
+	}
+	for i, claim := range claims {
+		if !claim.Whole && claim.Name != "" && (!isFactoryName(claim.Name) || r.named(claim.Name) != "") {
+			owners[i] = r.add(claim.Name, claim)
+		}
+	}
+	factoryNamed := map[string]string{} // by folder
+	for i, claim := range claims {
+		if owners[i] == "" {
+			owners[i] = r.find(claim.File)
+		}
+		if owners[i] == "" && claim.Name != "" {
+			owners[i], factoryNamed[path.Dir(claim.File)] = claim.Name, claim.Name
+		}
+	}
+	for i, claim := range claims {
+		if owners[i] == "" {
+			owners[i] = cmp.Or(nameInFile(claim.File), factoryNamed[path.Dir(claim.File)], nameFromPath(claim.File))
+		}
+	}
+	return owners
+}
+
+// roster holds the switches that are known by name.
+type roster struct {
+	byName     map[string]string   // by lower-case name, full and short
+	byStem     map[string]string   // by the path that a file has without its descriptive words
+	byFolder   map[string][]string // the switches that have a file in each folder
+	configured []Claim             // one for each switch with a full configuration
+}
+
+// named finds a switch by its name, where one of the two may lack the domain.
+func (r *roster) named(name string) string {
+	name = strings.ToLower(name)
+	if known, ok := r.byName[name]; ok {
+		return known
+	}
+	if known := r.byName[shortName(name)]; !strings.Contains(known, ".") {
+		return known
+	}
+	return ""
+}
+
+func (r *roster) add(name string, claim Claim) string {
+	if known := r.named(name); known != "" {
+		name = known
+	} else {
+		lower := strings.ToLower(name)
+		r.byName[lower] = name
+		if short := shortName(lower); r.byName[short] == "" && claim.Name != "" {
+			r.byName[short] = name
+		}
+		if claim.Whole {
+			r.configured = append(r.configured, Claim{File: claim.File, Name: name})
+		}
+	}
+	folder := path.Dir(claim.File)
+	// Two are enough to tell that a folder holds several.
+	if held := r.byFolder[folder]; len(held) < 2 && !slices.Contains(held, name) {
+		r.byFolder[folder] = append(held, name)
+	}
+	if hint := nameInFile(claim.File); hint != "" {
+		r.byStem[path.Join(folder, hint)] = name
+	}
+	return name
+}
+
+func (r *roster) find(file string) string {
+	folder, hint := path.Dir(file), nameInFile(file)
+	if name := cmp.Or(r.namedIn(input.Stem(file)), r.byStem[path.Join(folder, hint)]); name != "" {
+		return name
+	}
+	if name := r.named(path.Base(folder)); name != "" && !areSiblings(hint, name) {
+		return name
+	}
+	if held := r.byFolder[folder]; len(held) == 1 && !areSiblings(hint, held[0]) {
+		return held[0]
+	}
+	if len(r.configured) != 1 || len(r.byFolder[folder]) > 0 {
+		return ""
+	}
+	only := r.configured[0]
+	if areSiblings(hint, only.Name) || areSiblings(path.Base(folder), only.Name) {
+		return ""
+	}
+	return only.Name
+}
+
+// namedIn finds the longest name of a switch among the words of a file's name.
+func (r *roster) namedIn(stem string) string {
+	stem = strings.ToLower(stem)
+	words := word.FindAllStringIndex(stem, 16)
+	best := ""
+	for i, first := range words {
+		for _, last := range words[i:] {
+			if candidate := stem[first[0]:last[1]]; len(candidate) > len(best) && r.byName[candidate] != "" {
+				best = candidate
+			}
+		}
+	}
+	return r.byName[best]
+}
+
+var (
+	word   = regexp.MustCompile(`[^-_. ]+`)
+	digits = regexp.MustCompile(`\d+`)
+	// descriptive matches the words of a file's name that say what is in it.
+	descriptive = regexp.MustCompile(`(?i)(?:^|[-_. ])(?:config|configuration|db|running|startup|qos|buffers?|patch|plan|nv|set|show|` +
+		`interfaces?|pfc|pfcwd|pfcstat|watchdog|queue|priority|group|drop|roce|counters?|stats|status|history|information|` +
+		`lldp|table|syslog|version|before|after|first|second|pg|profile|lookup|ini|swp\d+s?)(?:[-_. ]?\d+)*([-_. ]|$)`)
+)
+
+// areSiblings reports whether two names differ only in their numbers, as leaf1
+// and leaf2 do. A file named for the one is not about the other.
+func areSiblings(a, b string) bool {
+	a, b = strings.ToLower(a), strings.ToLower(shortName(b))
+	return a != b && digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0")
+}
+
+func isFactoryName(name string) bool { return name == "sonic" || name == "cumulus" || name == "switch" }
+
+func shortName(name string) string {
+	short, _, _ := strings.Cut(name, ".")
+	return short
+}
+
+// nameInFile returns "leaf1" for "leaf1-pfc-counters.txt", and "" for "config_db.json".
+func nameInFile(file string) string {
+	name := input.Stem(file)
+	for {
+		shorter := descriptive.ReplaceAllString(name, "$1")
+		if shorter == name {
+			return strings.Trim(name, "-_. ")
+		}
+		name = shorter
+	}
+}
+
+func nameFromPath(file string) string {
+	return cmp.Or(nameInFile(file), strings.Trim(path.Base(path.Dir(file)), "./"), "switch")
+}
+
+// Group sorts parts by their owners, which it lists in order of appearance.
+func Group[T any](parts []T, owners []string) (names []string, owned map[string][]T) {
+	owned = map[string][]T{}
+	for i, name := range owners {
+		if owned[name] == nil {
+			names = append(names, name)
+		}
+		owned[name] = append(owned[name], parts[i])
+	}
+	return names, owned
+}

@@ -1,0 +1,113 @@
+package sonic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// maxQueues covers the unicast and multicast queues of a port and of the CPU.
+const maxQueues = 64
+
+// slot is a port, or one of its queues or priority groups, in one table.
+type slot struct {
+	table, port string
+	index       int
+}
+
+// wholePort is the index of an entry that is not about one queue or group.
+const wholePort = -1
+
+// indexPorts expands the keys of the per-port tables, which may hold lists of
+// ports and ranges of queues. Where keys overlap, a patch wins, then the later line.
+func (b *builder) indexPorts() {
+	for table, schema := range schemas {
+		if !schema.perPort {
+			continue
+		}
+		entries := b.db.entries(table)
+		slices.SortStableFunc(entries, func(x, y *entry) int {
+			return cmp.Or(cmp.Compare(b.patchRank(x), b.patchRank(y)), cmp.Compare(x.line, y.line))
+		})
+		for _, e := range entries {
+			b.indexEntry(e)
+		}
+	}
+}
+
+func (b *builder) patchRank(e *entry) int {
+	if e.file == b.db.file {
+		return 0
+	}
+	return 1
+}
+
+func (b *builder) indexEntry(e *entry) {
+	parts := strings.Split(e.key, "|")
+	// A chassis keys its virtual output queues by line card and ASIC as well.
+	if len(parts) == 4 {
+		if !strings.EqualFold(parts[0], b.db.metadata().text("hostname")) {
+			return
+		}
+		parts = parts[2:]
+	}
+	indexes, ok := []int{wholePort}, len(parts) == 1
+	if e.table != tablePortQoS && e.table != tableWatchdog {
+		indexes, ok = switches.ParseNumbers(parts[len(parts)-1], maxQueues)
+		ok = ok && len(parts) == 2
+	}
+	if !ok && e.key != unreadableKey {
+		b.note(fabric.NoteNotUnderstood, e.source(), fmt.Sprintf("the key of %s does not name a port, or its queues or groups", e))
+		e, indexes = &entry{table: e.table, key: e.key, strange: e.line}, []int{wholePort}
+	}
+	for port := range strings.SplitSeq(parts[0], ",") {
+		for _, index := range indexes {
+			at := slot{e.table, strings.TrimSpace(port), index}
+			if index < switches.MaxClasses {
+				b.slots[at], _ = b.slots[at].with(e)
+			}
+		}
+	}
+}
+
+// at returns the entry for a slot, one that may have been meant for it, or nil.
+func (b *builder) at(table, port string, index int) *entry {
+	return cmp.Or(b.slots[slot{table, port, index}], b.slots[slot{table, port, wholePort}], b.db.entry(table, unreadableKey))
+}
+
+// portNames lists the PORT table or, in an excerpt, the ports that are mentioned.
+func (b *builder) portNames() []string {
+	var names []string
+	for name := range b.db.tables[tablePort] {
+		names = append(names, name)
+	}
+	if !b.whole {
+		for at := range b.slots {
+			names = append(names, at.port)
+		}
+		for name := range b.cables {
+			names = append(names, name)
+		}
+		for name := range b.neighbours {
+			names = append(names, name)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.Contains([]string{"", unreadableKey, "global", "GLOBAL", "CPU"}, name) || (!b.whole && !isPortName(name))
+	})
+	slices.SortFunc(names, fabric.CompareNames)
+	return slices.Compact(names)
+}
+
+// noteStrayPorts lists QoS that is set on a port which the switch does not have.
+func (b *builder) noteStrayPorts() {
+	for at, e := range b.slots {
+		if b.whole && at.table == tablePortQoS && at.port != "global" && b.db.entry(tablePort, at.port) == nil && b.db.entry(tableChannel, at.port) == nil {
+			b.note(fabric.NoteSkipped, e.source(), fmt.Sprintf("%s names %s, which is not in PORT", tablePortQoS, at.port))
+		}
+	}
+}

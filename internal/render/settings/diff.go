@@ -1,0 +1,180 @@
+package settings
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/render/prose"
+)
+
+// Drift is what differs between two collections. Counters do not count.
+type Drift struct {
+	Schema  string   `json:"schema"`
+	Changes []Change `json:"changes"`
+	Notes   []Note   `json:"notes"`
+}
+
+// ChangeKind tells a changed value from one that only one collection shows.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Changed ChangeKind = "changed"
+	Added   ChangeKind = "added"   // a device, port or setting that only the new collection has
+	Removed ChangeKind = "removed" // one that only the old collection has
+)
+
+// Change is one difference. Without a Setting it is about a whole device or port.
+type Change struct {
+	Kind    ChangeKind `json:"kind"`
+	Device  string     `json:"device"`
+	Port    string     `json:"port,omitempty"`
+	Setting string     `json:"setting,omitempty"` // its path in `show --format json`
+	Old     string     `json:"old,omitempty"`
+	New     string     `json:"new,omitempty"`
+}
+
+// Compare matches devices by name. Where each side has only one, of the same
+// kind, it compares the two whatever their names.
+func Compare(before, after *fabric.Fabric) *Drift {
+	drift := &Drift{Schema: "rocevet.diff/v1", Changes: []Change{}, Notes: append(notesOf(before), notesOf(after)...)}
+	if len(before.Devices) == 1 && len(after.Devices) == 1 && before.Devices[0].Kind == after.Devices[0].Kind {
+		drift.compareDevices(before.Devices[0], after.Devices[0])
+		return drift
+	}
+	match(before.Devices, after.Devices, func(d *fabric.Device) string { return string(d.Kind) + " " + strings.ToLower(d.Name) },
+		drift.compareDevices,
+		func(kind ChangeKind, d *fabric.Device) { drift.add(Change{Kind: kind, Device: d.Name}) })
+	return drift
+}
+
+// match calls both for the items that have one key, and only for the others.
+func match[T any](before, after []T, key func(T) string, both func(T, T), only func(ChangeKind, T)) {
+	unmatched := make(map[string]T, len(before))
+	for _, item := range before {
+		unmatched[key(item)] = item
+	}
+	for _, item := range after {
+		if old, ok := unmatched[key(item)]; ok {
+			both(old, item)
+			delete(unmatched, key(item))
+		} else {
+			only(Added, item)
+		}
+	}
+	for _, item := range before {
+		if _, ok := unmatched[key(item)]; ok {
+			only(Removed, item)
+		}
+	}
+}
+
+func (d *Drift) add(change Change) { d.Changes = append(d.Changes, change) }
+
+func (d *Drift) compareDevices(oldDevice, newDevice *fabric.Device) {
+	before, after := deviceOf(oldDevice), deviceOf(newDevice)
+	d.compareSettings(after.Name, "", before.settings(), after.settings())
+	withNeighbours := func(port Port) []setting {
+		if neighbours := port.cabledTo(); neighbours != "" {
+			return append(port.settings(), setting{"neighbours", neighbours})
+		}
+		return port.settings()
+	}
+	match(before.Ports, after.Ports, func(p Port) string { return p.Name },
+		func(old, now Port) { d.compareSettings(after.Name, now.Name, withNeighbours(old), withNeighbours(now)) },
+		func(kind ChangeKind, p Port) { d.add(Change{Kind: kind, Device: after.Name, Port: p.Name}) })
+}
+
+func (d *Drift) compareSettings(device, port string, before, after []setting) {
+	match(before, after, func(s setting) string { return s.path },
+		func(old, now setting) {
+			if old.value != now.value {
+				d.add(Change{Changed, device, port, now.path, old.value, now.value})
+			}
+		},
+		func(kind ChangeKind, s setting) {
+			if kind == Added {
+				d.add(Change{kind, device, port, s.path, "", s.value})
+			} else {
+				d.add(Change{kind, device, port, s.path, s.value, ""})
+			}
+		})
+}
+
+// WriteText prints each set of changes once, under the ports that share it.
+func (d *Drift) WriteText(w io.Writer) error {
+	const shownSubjects = 6
+	p := page{bufio.NewWriter(w)}
+	groups := d.paragraphs()
+	if len(groups) == 0 {
+		p.line("No setting changed.")
+	}
+	for i, group := range groups {
+		if i > 0 {
+			p.line("")
+		}
+		p.line("%s", prose.Abridge(group.names, shownSubjects))
+		for _, s := range group.settings {
+			p.line("  %s: %s", s.path, s.value)
+		}
+	}
+	p.notes(slices.DeleteFunc(slices.Clone(d.Notes), func(n Note) bool { return n.Kind == fabric.NoteSkipped }))
+	return p.Flush()
+}
+
+func (d *Drift) paragraphs() []alikePorts {
+	var groups []alikePorts
+	index := map[string]int{}
+	for rest := d.Changes; len(rest) > 0; {
+		count := 1
+		for count < len(rest) && rest[count].Device == rest[0].Device && rest[count].Port == rest[0].Port {
+			count++
+		}
+		lines := describe(rest[:count])
+		at, seen := index[fmt.Sprint(lines)]
+		if !seen {
+			at, groups = len(groups), append(groups, alikePorts{settings: lines})
+			index[fmt.Sprint(lines)] = at
+		}
+		groups[at].names = append(groups[at].names, strings.TrimSpace(rest[0].Device+" "+rest[0].Port))
+		rest = rest[count:]
+	}
+	return groups
+}
+
+// describe words one subject's changes. The entries of a map that came or went
+// together share a line.
+func describe(changes []Change) []setting {
+	var lines []setting
+	for len(changes) > 0 {
+		first := changes[0]
+		group, _ := splitPath(first.Setting)
+		var entries []setting
+		for _, change := range changes {
+			if next, _ := splitPath(change.Setting); change.Kind != first.Kind || next != group || (len(entries) > 0 && (group == "" || first.Kind == Changed)) {
+				break
+			}
+			entries = append(entries, setting{change.Setting, change.Old + change.New})
+		}
+		path, value := first.Setting, entries[0].value
+		if len(entries) > 1 {
+			path, value = group, foldRuns(entries)
+		}
+		switch {
+		case first.Setting == "":
+			lines = append(lines, setting{string(first.Kind), map[ChangeKind]string{Added: "only in the new collection", Removed: "only in the old collection"}[first.Kind]})
+		case first.Kind == Changed:
+			lines = append(lines, setting{path, first.Old + " -> " + first.New})
+		case first.Kind == Added:
+			lines = append(lines, setting{path, "(not seen) -> " + value})
+		default:
+			lines = append(lines, setting{path, value + " -> (not seen)"})
+		}
+		changes = changes[len(entries):]
+	}
+	return lines
+}

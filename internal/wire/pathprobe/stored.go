@@ -1,0 +1,126 @@
+package pathprobe
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Reader reads saved results, and the JSON reports of probes. Of several
+// results for one path, it keeps the latest.
+type Reader struct {
+	latest map[pathKey]*fabric.Path
+	notes  []fabric.Note
+}
+
+type pathKey struct {
+	node   string
+	source netip.Addr
+	target netip.AddrPort
+}
+
+var _ input.Reader = (*Reader)(nil)
+
+var schemaKey = regexp.MustCompile(`"schema"\s*:\s*"(rocevet\.probe\\?/[^"]{0,20})"`)
+
+// Read implements input.Reader.
+func (r *Reader) Read(block input.Block) (bool, error) {
+	text := strings.TrimSpace(block.Text)
+	if !strings.HasPrefix(text, "{") || !strings.Contains(text, "rocevet.probe") || !schemaKey.MatchString(text) {
+		return false, nil
+	}
+	for _, match := range schemaKey.FindAllStringSubmatch(text, -1) {
+		if schema := strings.ReplaceAll(match[1], `\`, ""); schema != fabric.PathSchema {
+			return true, fmt.Errorf("the probe result has the format %q, and this release reads %s: upgrade rocevet", schema, fabric.PathSchema)
+		}
+	}
+	paths, err := decodeStored(text)
+	if err != nil {
+		return true, fmt.Errorf("damaged probe result: %w", err)
+	}
+	for _, path := range paths {
+		path.File = block.File
+		r.keep(path)
+	}
+	return true, nil
+}
+
+// decodeStored reads one document, or several in a row, from text without trailing space.
+func decodeStored(text string) ([]*fabric.Path, error) {
+	var paths []*fabric.Path
+	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.InputOffset() < int64(len(text)); {
+		var document struct {
+			fabric.StoredPaths
+			Probe fabric.StoredPaths `json:"probe"`
+		}
+		if err := decoder.Decode(&document); err != nil {
+			return nil, err
+		}
+		paths = slices.Concat(paths, document.Paths, document.Probe.Paths)
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("it holds no paths")
+	}
+	for i, path := range paths {
+		if err := checkStored(path); err != nil {
+			return nil, fmt.Errorf("path %d: %w", i+1, err)
+		}
+	}
+	return paths, nil
+}
+
+func checkStored(path *fabric.Path) error {
+	switch {
+	case path == nil || path.Node == "" || !path.Target.IsValid():
+		return errors.New("it names no node or no target")
+	case path.DSCP >= fabric.DSCPCount || path.CNPDSCP >= fabric.DSCPCount:
+		return errors.New("a DSCP is above 63")
+	}
+	for _, direction := range []fabric.Direction{path.Forward, path.Reverse} {
+		flows := 0
+		for _, group := range direction.Flows {
+			if group.Arrived < 0 || group.Arrived > group.Sent || group.Sent > 2*MaxCount || len(group.Ports) == 0 {
+				return fmt.Errorf("%d of %d probes cannot have arrived from the source ports %q", group.Arrived, group.Sent, group.Ports)
+			}
+			flows += len(group.Ports)
+		}
+		if flows != len(path.Ports) && flows != 0 {
+			return fmt.Errorf("a direction has %d flows, and the path %d", flows, len(path.Ports))
+		}
+	}
+	return nil
+}
+
+func (r *Reader) keep(path *fabric.Path) {
+	if r.latest == nil {
+		r.latest = map[pathKey]*fabric.Path{}
+	}
+	key := pathKey{path.Node, path.Source, path.Target}
+	if other := r.latest[key]; other != nil && !other.At.Equal(path.At) {
+		if other.At.After(path.At) {
+			path, other = other, path
+		}
+		r.notes = append(r.notes, fabric.Note{
+			Kind: fabric.NoteSkipped, File: other.File,
+			Text: fmt.Sprintf("%s has a later probe from %s to %s", path.File, path.Node, path.Target),
+		})
+	}
+	r.latest[key] = path
+}
+
+// Finish implements input.Reader.
+func (r *Reader) Finish(model *fabric.Fabric) {
+	model.Paths = append(model.Paths, slices.SortedFunc(maps.Values(r.latest), func(a, b *fabric.Path) int {
+		return cmp.Or(fabric.CompareNames(a.Node, b.Node), a.Target.Compare(b.Target), a.Source.Compare(b.Source))
+	})...)
+	model.Notes = append(model.Notes, r.notes...)
+}
