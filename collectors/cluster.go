@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/rocevet/rocevet/internal/cluster/kube"
+	"github.com/rocevet/rocevet/internal/collect"
 	"github.com/rocevet/rocevet/internal/collect/storage/longhorn"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -35,16 +36,5 @@ func ReadCluster(ctx context.Context, cluster Cluster, inputs []string, options 
 	if err != nil {
 		return nil, err
 	}
-	c, err := collect(inputs, options)
-	if err != nil {
-		return nil, err
-	}
-	for _, reader := range c.readers {
-		if objects, ok := reader.(*longhorn.Reader); ok {
-			if err := objects.Fetch(ctx, client, namespace, agents); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return c.finish(), nil
+	return options.read(ctx, append(collect.Stored(inputs, options.Stdin), longhorn.Source(client, namespace, agents))...)
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/live"
-	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -22,25 +20,5 @@ type HostOptions struct {
 // ReadHost returns the fabric that holds this Linux host alone. It needs no
 // privilege and changes nothing. What cannot be read is unknown, not an error.
 func ReadHost(ctx context.Context, options HostOptions) (*fabric.Fabric, error) {
-	taken, err := live.Take(ctx, live.Options{Window: options.Window, Sysfs: options.Sysfs})
-	if err != nil {
-		return nil, err
-	}
-	return host.Model(taken), nil
-}
-
-func (c *collection) setHypervisor(name string) error {
-	if name == "" {
-		return nil
-	}
-	hypervisor, err := host.LoadHypervisor(name)
-	if err != nil {
-		return err
-	}
-	for _, reader := range c.readers {
-		if hosts, ok := reader.(interface{ SetHypervisor(*snapshot.Snapshot) }); ok {
-			hosts.SetHypervisor(hypervisor)
-		}
-	}
-	return nil
+	return Options{}.read(ctx, live.Source(live.Options{Window: options.Window, Sysfs: options.Sysfs}))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -40,8 +39,7 @@ func (d Declaration) fault() string {
 }
 
 func (d Declaration) covers(e fabric.Endpoint) bool {
-	short, _, _ := strings.Cut(e.Device.Name, ".")
-	if d.Device != "" && !d.Device.Match(e.Device.Name) && !d.Device.Match(short) {
+	if d.Device != "" && !d.Device.Match(e.Device.Name) && !d.Device.Match(fabric.ShortName(e.Device.Name)) {
 		return false
 	}
 	return d.Port == "" || d.Port.MatchPort(e.Device.Name, append(slices.Clip(e.Port.Aliases), e.Port.Name, e.Port.Aggregate)...)

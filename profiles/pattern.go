@@ -1,6 +1,10 @@
 package profiles
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
 
 // Pattern matches names. "*" stands for any text, slashes included, and "?"
 // for one character.
@@ -32,8 +36,7 @@ func (p Pattern) Match(name string) bool {
 // port that answers to any of the names.
 func (p Pattern) MatchPort(device string, names ...string) bool {
 	devicePart, portPart, qualified := strings.Cut(string(p), ":")
-	short, _, _ := strings.Cut(device, ".")
-	qualified = qualified && (Pattern(devicePart).Match(device) || Pattern(devicePart).Match(short))
+	qualified = qualified && (Pattern(devicePart).Match(device) || Pattern(devicePart).Match(fabric.ShortName(device)))
 	for _, name := range names {
 		// Port names can hold a colon themselves, as in et-0/0/1:2.
 		if name != "" && (p.Match(name) || (qualified && Pattern(portPart).Match(name))) {

@@ -79,6 +79,8 @@ func switchLinkState(p port) outcome {
 		return fail("the switch port has no link").want("up").got("down").from(up.Source())
 	case up.Known():
 		return pass("the port is up").from(up.Source())
+	case up.Gap().Reason == fabric.Unreliable:
+		return unknown("whether the switch port has a link", up.Gap()).needed()
 	}
 	return outcome{}
 }

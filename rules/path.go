@@ -1,10 +1,8 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -123,18 +121,16 @@ func judgePaths(a *audit) {
 // pathSubjects names each path as the audit of its host does, and leaves out
 // the paths from ports that are not judged.
 func (a *audit) pathSubjects() map[*fabric.Path]subject {
-	hosts := map[string]*fabric.Device{}
+	var hosts fabric.Directory[*fabric.Device]
 	for _, d := range a.model.Devices {
 		if d.Kind == fabric.Host {
-			short, _, _ := strings.Cut(d.Name, ".")
-			hosts[short], hosts[d.Name] = cmp.Or(hosts[short], d), d
+			hosts.Add(d.Name, d)
 		}
 	}
 	subjects := map[*fabric.Path]subject{}
 	for _, path := range a.model.Paths {
 		about := subject{device: path.Node, port: path.Netdev, peerDevice: path.PeerName()}
-		short, _, _ := strings.Cut(path.Node, ".")
-		if host := cmp.Or(hosts[path.Node], hosts[short]); host != nil {
+		if host := hosts.Get(path.Node); host != nil {
 			about.device, about.kind = host.Name, fabric.Host
 			if ports := portsUnder(host, path); len(ports) > 0 {
 				if !slices.ContainsFunc(ports, func(p *fabric.Port) bool { return a.inScope[p] }) {

@@ -3,7 +3,6 @@ package rules
 import (
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/prose"
@@ -22,8 +21,8 @@ type storageHost struct {
 
 // storageHosts finds the supplied hosts by the names that storage knows them by.
 type storageHosts struct {
-	all             []*storageHost
-	byName, byShort map[string][]*storageHost
+	all    []*storageHost
+	byName fabric.Directory[*storageHost]
 }
 
 // storageHosts must be called after the devices and links are judged.
@@ -34,30 +33,20 @@ func (a *audit) storageHosts() *storageHosts {
 			obstacles[finding.Device] = append(obstacles[finding.Device], finding)
 		}
 	}
-	hosts := &storageHosts{byName: map[string][]*storageHost{}, byShort: map[string][]*storageHost{}}
+	hosts := &storageHosts{}
 	for _, d := range a.model.Devices {
 		if d.Kind != fabric.Host {
 			continue
 		}
 		h := &storageHost{d, a, slices.DeleteFunc(slices.Clone(d.Ports), func(p *fabric.Port) bool { return !a.inScope[p] }), obstacles[d.Name]}
-		name := strings.ToLower(d.Name)
-		short, _, _ := strings.Cut(name, ".")
-		hosts.all, hosts.byName[name], hosts.byShort[short] = append(hosts.all, h), append(hosts.byName[name], h), append(hosts.byShort[short], h)
+		hosts.all = append(hosts.all, h)
+		hosts.byName.Add(d.Name, h)
 	}
 	return hosts
 }
 
-// named returns the one host of that name, or nil. A short name matches a qualified one.
-func (hosts *storageHosts) named(name string) *storageHost {
-	name = strings.ToLower(name)
-	short, _, _ := strings.Cut(name, ".")
-	for _, found := range [][]*storageHost{hosts.byName[name], hosts.byShort[name], hosts.byName[short]} {
-		if len(found) == 1 {
-			return found[0]
-		}
-	}
-	return nil
-}
+// named returns the one host of that name, or nil.
+func (hosts *storageHosts) named(name string) *storageHost { return hosts.byName.Get(name) }
 
 // holding returns the host that has the address on a RoCE port, or nil.
 func (hosts *storageHosts) holding(address netip.Addr) *storageHost {

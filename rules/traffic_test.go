@@ -48,7 +48,7 @@ var trafficCases = []siteCase{
 	{"traffic/loss", "early retransmission", grows(fabric.AdaptiveRetransmits.Total(), 5000), Warn, "lost or long delayed"},
 	{"traffic/loss", "RNR is not loss", grows(fabric.RNRReceived.Total(), 1e6), Pass, ""},
 	{"traffic/loss", "idle", (*site).idle, Skip, "no RDMA traffic"},
-	{"traffic/loss", "a driver without the counters", func(s *site) { s.nic.Counters = fabric.Counters{Lacks: fabric.AllCounters} }, Skip, ""},
+	{"traffic/loss", "a driver without the counters", func(s *site) { s.nic.Counters = fabric.Counters{Lacks: fabric.CounterRange(0, fabric.CounterCount-1)} }, Skip, ""},
 	{"traffic/loss", "one reading", (*site).oneReading, Unknown, "only one counter reading"},
 	{"traffic/loss", "too few packets only if they were all large", together(timeouts, lacking(fabric.TxRDMAPackets)), Unknown, "no count of all packets"},
 	{"traffic/loss", "too few packets however small", together(grows(fabric.AckTimeouts.Total(), 30000), lacking(fabric.TxRDMAPackets)), Fail, ""},

@@ -51,10 +51,8 @@ func (a *audit) conclude() {
 		if a.portsInScope(d) == 0 {
 			verdict = worse(verdict, Incomplete)
 		}
+		result.Verdict = worse(result.Verdict, verdict)
 		result.Devices = append(result.Devices, DeviceVerdict{d.Name, string(d.Kind), verdict})
-	}
-	if len(a.model.Devices) > 0 && result.Coverage.Ports == 0 {
-		result.Verdict = worse(result.Verdict, Incomplete)
 	}
 	a.describeCoverage()
 	result.Fit, result.Route = a.findFit(), a.describeRoute()

@@ -1,9 +1,9 @@
 package rules
 
 import (
-	"strings"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -30,7 +30,6 @@ func (a *audit) waive(finding *Finding) {
 }
 
 func covers(waiver profiles.Waiver, device, port string) bool {
-	short, _, _ := strings.Cut(device, ".")
-	return (waiver.Device == "" || waiver.Device.Match(device) || waiver.Device.Match(short)) &&
+	return (waiver.Device == "" || waiver.Device.Match(device) || waiver.Device.Match(fabric.ShortName(device))) &&
 		(waiver.Port == "" || waiver.Port.Match(port))
 }

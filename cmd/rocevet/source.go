@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/collect"
 	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/live"
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
@@ -63,11 +64,17 @@ func (f *hostFlags) take(cmd *cobra.Command, profile *profiles.Profile) (*snapsh
 	if err != nil {
 		return nil, err
 	}
-	if options.Window > 0 && isTerminal(cmd.ErrOrStderr()) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Reading this host for %s...", options.Window)
-		defer fmt.Fprint(cmd.ErrOrStderr(), "\r\x1b[K")
-	}
+	defer showWait(cmd, options.Window)()
 	return live.Take(cmd.Context(), options)
+}
+
+// showWait tells a terminal that this host is being read, until done is called.
+func showWait(cmd *cobra.Command, window time.Duration) (done func()) {
+	if window == 0 || !isTerminal(cmd.ErrOrStderr()) {
+		return func() {}
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Reading this host for %s...", window)
+	return func() { fmt.Fprint(cmd.ErrOrStderr(), "\r\x1b[K") }
 }
 
 const defaultWindow = 5 * time.Second
@@ -79,11 +86,12 @@ func (f *sourceFlags) addTo(cmd *cobra.Command) { f.hostFlags.addTo(cmd, default
 
 func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, profile *profiles.Profile) (*fabric.Fabric, error) {
 	if len(inputs) == 0 {
-		taken, err := f.take(cmd, profile)
+		options, err := f.options(profile)
 		if err != nil {
 			return nil, err
 		}
-		return host.Model(taken), nil
+		defer showWait(cmd, options.Window)()
+		return collect.Read(cmd.Context(), collect.Options{}, live.Source(options))
 	}
 	if f.sysfs != "" || f.readToS {
 		return nil, errors.New("--sysfs and --read-tos are for this host, which is read only when no input is named; " +

@@ -6,40 +6,40 @@ import "strconv"
 // are separate facts: vendors call both of them "xoff".
 type Buffer struct {
 	// Lossless is false when the class is known to have a lossy buffer.
-	Lossless Fact[bool]
-	Size     Fact[Bytes] // all that is set aside for the class, private headroom included
+	Lossless Fact[bool]  `what:"the kind of buffer"`
+	Size     Fact[Bytes] `what:"a buffer's size"` // all that is set aside for the class, private headroom included
 	// Headroom is what the class may still take in after it has sent pause.
-	Headroom Fact[Bytes]
+	Headroom Fact[Bytes] `what:"the headroom"`
 	// MinimumSize is the least Size that the driver accepts at this speed and cable.
-	MinimumSize Fact[Bytes]
+	MinimumSize Fact[Bytes] `what:"a buffer's least size"`
 
 	// PauseAt is the depth at which pause is sent, when that is fixed.
 	// Otherwise it is Reserved plus Alpha times the free part of Pool.
-	PauseAt  Fact[Bytes]
-	Reserved Fact[Bytes]
-	Alpha    Fact[float64]
-	Pool     *Pool
+	PauseAt  Fact[Bytes]   `what:"the pause threshold"`
+	Reserved Fact[Bytes]   `what:"a buffer's reserve"`
+	Alpha    Fact[float64] `what:"alpha"`
+	Pool     *Pool         `merge:"first"`
 
 	// ResumeAt is the depth at which pause is lifted. Where ResumeOffset is
 	// known too, the higher of ResumeAt and the pause point less it applies.
-	ResumeAt     Fact[Bytes]
-	ResumeOffset Fact[Bytes]
+	ResumeAt     Fact[Bytes] `what:"the resume threshold"`
+	ResumeOffset Fact[Bytes] `what:"the resume offset"`
 }
 
 // Pool is ingress buffer that several classes draw on.
 type Pool struct {
 	Name string
-	Size Fact[Bytes] // as configured
+	Size Fact[Bytes] `what:"a pool's size"` // as configured
 	// Shared is the space that one class's Alpha applies to. It depends on the
 	// ASIC, and is unknown for one that we cannot size.
-	Shared Fact[Bytes]
+	Shared Fact[Bytes] `what:"a pool's shared space"`
 	// SharedHeadroom is above zero when headroom is drawn from a common pool,
 	// so that a class's Headroom is only a cap.
-	SharedHeadroom Fact[Bytes]
+	SharedHeadroom Fact[Bytes] `what:"the shared headroom"`
 	// Share is the pool's part of the whole buffer, where sizes are percentages.
-	Share Fact[Fraction]
+	Share Fact[Fraction] `what:"a pool's share"`
 	// CarriesLossy is true when lossy classes draw on the pool too.
-	CarriesLossy Fact[bool]
+	CarriesLossy Fact[bool] `what:"a pool's traffic"`
 }
 
 // ThresholdUnit is the unit in which a configuration gives a queue depth.

@@ -1,7 +1,7 @@
 package fabric
 
 // Counter is a quantity that devices count, under one name for every driver.
-type Counter uint8
+type Counter uint16
 
 // The counters. Rx and Tx are seen from the port that counts.
 const (
@@ -143,13 +143,37 @@ func (k Key) String() string {
 }
 
 // CounterSet is a set of counters.
-type CounterSet uint64
+type CounterSet [(CounterCount + 63) / 64]uint64
 
-// AllCounters holds every counter.
-const AllCounters = CounterSet(1)<<CounterCount - 1
+// CounterRange returns the counters from first to last.
+func CounterRange(first, last Counter) (s CounterSet) {
+	for c := first; c <= last; c++ {
+		s = s.With(c)
+	}
+	return s
+}
 
 // With returns the set with c added.
-func (s CounterSet) With(c Counter) CounterSet { return s | 1<<c }
+func (s CounterSet) With(c Counter) CounterSet {
+	s[c/64] |= 1 << (c % 64)
+	return s
+}
 
 // Has reports whether c is in the set.
-func (s CounterSet) Has(c Counter) bool { return s&(1<<c) != 0 }
+func (s CounterSet) Has(c Counter) bool { return s[c/64]&(1<<(c%64)) != 0 }
+
+// Union returns the counters that are in either set.
+func (s CounterSet) Union(other CounterSet) CounterSet {
+	for i := range s {
+		s[i] |= other[i]
+	}
+	return s
+}
+
+// Without returns the counters that are not in the other set.
+func (s CounterSet) Without(other CounterSet) CounterSet {
+	for i := range s {
+		s[i] &^= other[i]
+	}
+	return s
+}

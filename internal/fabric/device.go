@@ -31,21 +31,21 @@ type Device struct {
 	Name     string
 	Kind     Kind
 	OS       OS
-	Version  Fact[string] // of the switch OS, or the host's kernel
-	Platform Fact[string] // model or hardware SKU
-	Role     Fact[string] // as the configuration states it, such as ToRRouter
-	CellSize Fact[Bytes]  // the unit in which the packet buffer is allocated
+	Version  Fact[string] `what:"the version"`   // of the switch OS, or the host's kernel
+	Platform Fact[string] `what:"the platform"`  // model or hardware SKU
+	Role     Fact[string] `what:"the role"`      // as the configuration states it, such as ToRRouter
+	CellSize Fact[Bytes]  `what:"the cell size"` // the unit in which the packet buffer is allocated
+	Pools    []*Pool      // ahead of the ports, whose buffers point to them
 	Ports    []*Port
-	Pools    []*Pool
 	Defects  []Defect
 	// Tables is what a plan needs of a whole SONiC config_db to patch it.
 	Tables PackedTables
 
 	// RDMADevices lists a host's RDMA devices. It is known and empty only when
 	// the list was read and holds none.
-	RDMADevices Fact[[]string]
+	RDMADevices Fact[[]string] `what:"the list of RDMA devices"`
 	// Modules holds the names of a host's loaded kernel modules.
-	Modules Fact[map[string]bool]
+	Modules Fact[map[string]bool] `what:"the loaded modules"`
 	Storage HostStorage
 }
 
@@ -69,12 +69,12 @@ type Port struct {
 	// Gateways are the routed interfaces above a switch port. Ports share them.
 	Gateways []*Gateway
 
-	Enabled Fact[bool] // administratively up
-	Up      Fact[bool] // has a link
-	Speed   Fact[Speed]
-	MTU     Fact[Bytes]  // the IP MTU
-	Cable   Fact[Metres] // the length that the buffers are sized for
-	Laid    Fact[Metres] // the length that a cabling file states
+	Enabled Fact[bool]   `what:"the administrative state"` // administratively up
+	Up      Fact[bool]   `what:"the link state"`           // has a link
+	Speed   Fact[Speed]  `what:"the speed"`
+	MTU     Fact[Bytes]  `what:"the MTU"`          // the IP MTU
+	Cable   Fact[Metres] `what:"the cable length"` // the length that the buffers are sized for
+	Laid    Fact[Metres] `what:"the laid length"`  // the length that a cabling file states
 
 	QoS        QoS
 	Neighbours []Neighbour
@@ -98,6 +98,12 @@ type Neighbour struct {
 	// Advertised holds the neighbour's DCBX settings, or is nil.
 	Advertised *QoS
 	Source     Source
+}
+
+// Same reports whether two entries name one neighbour in the same way.
+func (n Neighbour) Same(other Neighbour) bool {
+	sameChassis := n.Chassis == other.Chassis || n.Chassis == "" || other.Chassis == ""
+	return n.Intended == other.Intended && n.Port == other.Port && sameChassis && IdentityOf(n.Device).Matches(IdentityOf(other.Device))
 }
 
 // EventKind classifies a state or a log line that is not a counter.

@@ -39,6 +39,7 @@ type Column struct {
 type Reading struct {
 	At     time.Time // zero when the input does not date it
 	Source Source
+	Input  string   // the Name of its Collection
 	Values []uint64 // by column
 }
 

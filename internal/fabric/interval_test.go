@@ -30,7 +30,7 @@ func TestGrowth(t *testing.T) {
 		{"readings after a reset", series(Column{}, 900, 3, 8), Growth{5, time.Second}, Gap{}},
 		{"one reading", series(Column{}, 900), Growth{}, oneReading},
 		{"an unread value", series(Column{}, 1, Missing), Growth{}, Column{}.unread()},
-		{"no such counter", Counters{Lacks: AllCounters}, Growth{}, noSuchCounter},
+		{"no such counter", Counters{Lacks: CounterRange(0, CounterCount-1)}, Growth{}, noSuchCounter},
 	} {
 		if got := c.counters.Growth(CNPSent.Total()); got.Value() != c.want || got.Gap() != c.gap {
 			t.Errorf("%s: got %+v (%v), want %+v (%v)", c.name, got.Value(), got.Gap(), c.want, c.gap)

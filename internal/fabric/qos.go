@@ -8,25 +8,25 @@ type QoS struct {
 	// Configured reports whether anything beyond the system's defaults applies.
 	Configured bool
 
-	Trust Fact[Trust]
-	DSCP  *Classifier // holds when DSCP is trusted; nil when unknown
-	PCP   *Classifier // holds when PCP is trusted; nil when unknown
+	Trust Fact[Trust] `what:"the trust mode"`
+	DSCP  *Classifier `what:"the DSCP map"` // holds when DSCP is trusted; nil when unknown
+	PCP   *Classifier `what:"the PCP map"`  // holds when PCP is trusted; nil when unknown
 	// Overruled is set when a policy that no table can express comes before DSCP and PCP.
 	Overruled Gap
 	// Classes may be shared between ports, so readers never change them. A
 	// class below 8 that is not listed has the PFC priority of its own number.
 	Classes map[ClassID]*Class
 
-	PFC Fact[PrioritySet]
+	PFC Fact[PrioritySet] `what:"PFC"`
 	// PFCNegotiated is true when PFC is on only if DCBX agrees with the peer.
-	PFCNegotiated Fact[bool]
-	GlobalPause   Fact[Pause]
-	Watchdog      Fact[Watchdog]
-	DCBX          Fact[DCBXOwner]
+	PFCNegotiated Fact[bool]      `what:"PFC negotiation"`
+	GlobalPause   Fact[Pause]     `what:"802.3x pause"`
+	Watchdog      Fact[Watchdog]  `what:"the watchdog"`
+	DCBX          Fact[DCBXOwner] `what:"the DCBX owner"`
 	// Willing is true when the port adopts what its peer advertises.
-	Willing Fact[bool]
+	Willing Fact[bool] `what:"DCBX willingness"`
 	// RoCEPriority is the priority that a DCB table gives to UDP port 4791.
-	RoCEPriority Fact[Priority]
+	RoCEPriority Fact[Priority] `what:"the RoCE priority"`
 
 	Policies Policies
 }
@@ -66,6 +66,11 @@ type Watchdog struct {
 	Action          string        // such as "drop"; empty when unknown
 }
 
+// Agrees allows for two views of one watchdog that give different details.
+func (w Watchdog) Agrees(other Watchdog) bool {
+	return w.Enabled == other.Enabled && (w.Priorities == other.Priorities || w.Priorities == 0 || other.Priorities == 0)
+}
+
 // DCBXOwner says who decides a port's DCB settings.
 type DCBXOwner string
 
@@ -86,18 +91,18 @@ type Class struct {
 	Name string
 	// Priority is the one that pause frames name, or NoPriority. It is what
 	// two ends of a cable must agree on.
-	Priority Fact[Priority]
+	Priority Fact[Priority] `what:"a class's priority"`
 	// Unnumbered is true when the class has no priority of its own, and its ID only stands in for one.
 	Unnumbered bool
-	Queue      Fact[int]
-	MTU        Fact[Bytes] // a limit of the class's own, below the port's
+	Queue      Fact[int]   `what:"a class's queue"`
+	MTU        Fact[Bytes] `what:"a class's MTU"` // a limit of the class's own, below the port's
 	// Remark is the DSCP that the class is rewritten to on the way out.
-	Remark    Fact[DSCP]
-	Scheduler Fact[Scheduler]
+	Remark    Fact[DSCP]      `what:"a class's remarking"`
+	Scheduler Fact[Scheduler] `what:"a class's scheduler"`
 	ECN       ECN
 	Buffer    Buffer
 	// EgressLimit is the queue depth at which the class drops.
-	EgressLimit Fact[Bytes]
+	EgressLimit Fact[Bytes] `what:"a class's egress limit"`
 }
 
 // Discipline is how a queue competes for the link.
@@ -118,11 +123,12 @@ type Scheduler struct {
 
 // ECN is an egress queue's marking curve.
 type ECN struct {
-	Enabled  Fact[bool]
-	Min, Max Fact[Threshold]
-	Pmax     Fact[Fraction]
+	Enabled Fact[bool]      `what:"ECN"`
+	Min     Fact[Threshold] `what:"Kmin"`
+	Max     Fact[Threshold] `what:"Kmax"`
+	Pmax    Fact[Fraction]
 	// Drops is true when the curve discards packets instead of marking them.
-	Drops Fact[bool]
+	Drops Fact[bool] `what:"WRED dropping"`
 }
 
 // Classifier maps code points to classes. Entries may be unknown one by one.

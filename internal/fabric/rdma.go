@@ -82,7 +82,7 @@ type RDMA struct {
 	// Uppers are the VLANs, bonds and the like, between an address and the
 	// physical port. Each limits the MTU.
 	Uppers    []Upper
-	Bond      *Bond
+	Bond      *Bond       `merge:"first"`
 	ActiveMTU Fact[Bytes] // the RoCE MTU that the device reports
 
 	// DefaultToS is what RDMA-CM connections get unless they set their own.

@@ -9,9 +9,13 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Cabling reads cabling files, in CSV or YAML. Its Finish needs every device
-// to be in the model, merged.
-type Cabling struct {
+// NewCablingReader returns the reader of cabling files, in CSV or YAML. It must
+// come after the readers of devices.
+func NewCablingReader() input.Reader { return input.NewReader(cabling{}, layCables) }
+
+// cabling is what one file says.
+type cabling struct {
+	input.BlocksOnly
 	cables []cable
 	notes  []fabric.Note
 }
@@ -25,8 +29,7 @@ type cable struct {
 // headSize is how far into a file its header is looked for.
 const headSize = 4096
 
-// Read implements input.Reader.
-func (c *Cabling) Read(block input.Block) (bool, error) {
+func (c *cabling) Read(block input.Block) (bool, error) {
 	if len(block.Args) > 0 && block.Args[0] != "cat" {
 		return false, nil
 	}
@@ -36,7 +39,7 @@ func (c *Cabling) Read(block input.Block) (bool, error) {
 	return c.readCSV(block)
 }
 
-func (c *Cabling) add(places layout, row []string, source fabric.Source) {
+func (c *cabling) add(places layout, row []string, source fabric.Source) {
 	cell := func(col column) string {
 		if at := places[col]; at >= 0 && at < len(row) {
 			return strings.TrimSpace(row[at])
@@ -66,31 +69,34 @@ func (c *Cabling) add(places layout, row []string, source fabric.Source) {
 	c.cables = append(c.cables, entry)
 }
 
-func (c *Cabling) note(at fabric.Source, text string) {
+func (c *cabling) note(at fabric.Source, text string) {
 	c.notes = append(c.notes, fabric.Note{Kind: fabric.NoteNotUnderstood, File: at.File, Line: at.Line, Text: text})
 }
 
-// Finish gives each cable to the ports at its ends, as an intended neighbour.
-func (c *Cabling) Finish(model *fabric.Fabric) {
-	if len(c.cables) > 0 {
-		dir := newDirectory(model)
+// layCables gives each cable to the ports at its ends, as an intended neighbour.
+func layCables(files []*cabling, model *fabric.Fabric) {
+	if len(files) == 0 {
+		return
+	}
+	dir := newDirectory(model)
+	for _, c := range files {
 		for _, entry := range c.cables {
 			for i, end := range entry.ends {
 				c.attach(dir, entry, end.device, end.port, 1-i)
 			}
 		}
+		model.Notes = append(model.Notes, c.notes...)
 	}
-	model.Notes = append(model.Notes, c.notes...)
 }
 
-func (c *Cabling) attach(dir *directory, entry cable, device, port string, far int) {
-	d := dir.device(device)
+func (c *cabling) attach(dir *directory, entry cable, device, port string, far int) {
+	d := dir.devices.Get(device)
 	if d == nil {
 		return
 	}
 	p := findPort(d, port, false)
 	if p == nil {
-		if d.Kind == fabric.Switch && dir.device(entry.ends[far].device) == nil {
+		if d.Kind == fabric.Switch && dir.devices.Get(entry.ends[far].device) == nil {
 			c.note(entry.source, fmt.Sprintf("%s has no port %q", d.Name, port))
 		}
 		return
@@ -98,5 +104,10 @@ func (c *Cabling) attach(dir *directory, entry cable, device, port string, far i
 	p.Neighbours = append(slices.Clip(p.Neighbours), fabric.Neighbour{
 		Device: entry.ends[far].device, Port: entry.ends[far].port, Intended: true, Source: entry.source,
 	})
-	p.Laid = p.Laid.Or(entry.length)
+	var conflict *fabric.Note
+	p.Laid, conflict = fabric.Settle(fabric.Subject{Setting: "the cable length", Owner: d.Name + " " + p.Name},
+		fabric.Claim[fabric.Metres]{Fact: p.Laid}, fabric.Claim[fabric.Metres]{Fact: entry.length})
+	if conflict != nil {
+		c.notes = append(c.notes, *conflict)
+	}
 }

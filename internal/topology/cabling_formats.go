@@ -15,7 +15,7 @@ import (
 
 // readCSV takes the first row that names both ends as the header, so that a
 // title above it does no harm.
-func (c *Cabling) readCSV(block input.Block) (bool, error) {
+func (c *cabling) readCSV(block input.Block) (bool, error) {
 	var lacking error
 	offset, number := 0, block.Line
 	for line := range strings.Lines(block.Text[:min(len(block.Text), headSize)]) {
@@ -44,7 +44,7 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 	return reader
 }
 
-func (c *Cabling) readRows(block input.Block, reader *csv.Reader, places layout, headerLine int) error {
+func (c *cabling) readRows(block input.Block, reader *csv.Reader, places layout, headerLine int) error {
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -70,7 +70,7 @@ var listKeys = []string{"links", "cables", "cabling"}
 
 // readYAML reads a list under one of listKeys. An item has the CSV's headers
 // as keys, or `a` and `b` as DEVICE:PORT.
-func (c *Cabling) readYAML(block input.Block) (bool, error) {
+func (c *cabling) readYAML(block input.Block) (bool, error) {
 	head := "\n" + block.Text[:min(len(block.Text), headSize)]
 	if !slices.ContainsFunc(listKeys, func(key string) bool { return strings.Contains(head, "\n"+key+":") }) {
 		return false, nil

@@ -2,7 +2,6 @@ package topology
 
 import (
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -11,17 +10,14 @@ import (
 
 // directory finds devices and ports by the names that others know them by.
 type directory struct {
-	byName  map[string]*fabric.Device
-	byShort map[string][]*fabric.Device
+	devices fabric.Directory[*fabric.Device]
 	byMAC   map[string][]fabric.Endpoint
 }
 
 func newDirectory(model *fabric.Fabric) *directory {
-	dir := &directory{map[string]*fabric.Device{}, map[string][]*fabric.Device{}, map[string][]fabric.Endpoint{}}
+	dir := &directory{byMAC: map[string][]fabric.Endpoint{}}
 	for _, d := range model.Devices {
-		name := plainName(d.Name)
-		dir.byName[name] = d
-		dir.byShort[shortName(name)] = append(dir.byShort[shortName(name)], d)
+		dir.devices.Add(d.Name, d)
 		for _, p := range d.Ports {
 			if p.MAC != "" {
 				dir.byMAC[p.MAC] = append(dir.byMAC[p.MAC], fabric.Endpoint{Device: d, Port: p})
@@ -31,44 +27,13 @@ func newDirectory(model *fabric.Fabric) *directory {
 	return dir
 }
 
-// plainName drops case, a final dot, and the serial number that NX-OS adds.
-func plainName(name string) string {
-	name, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(name)), "(")
-	return strings.TrimSuffix(name, ".")
-}
-
-func shortName(name string) string {
-	if _, err := netip.ParseAddr(name); err == nil {
-		return name
-	}
-	short, _, _ := strings.Cut(name, ".")
-	return short
-}
-
 // Key is the same for any two names, or MAC addresses, that Join may take for
 // one device. It lets a caller pick out the devices worth joining.
 func Key(name string) string {
 	if mac, err := net.ParseMAC(name); err == nil {
 		return mac.String()
 	}
-	return shortName(plainName(name))
-}
-
-// device matches a short name with a fully qualified one, if only one fits.
-// Two different domains never match.
-func (dir *directory) device(name string) *fabric.Device {
-	name = plainName(name)
-	if d := dir.byName[name]; d != nil {
-		return d
-	}
-	fits := slices.DeleteFunc(slices.Clone(dir.byShort[shortName(name)]), func(d *fabric.Device) bool {
-		own := plainName(d.Name)
-		return !strings.HasPrefix(own, name+".") && !strings.HasPrefix(name, own+".")
-	})
-	if len(fits) != 1 {
-		return nil
-	}
-	return fits[0]
+	return string(fabric.IdentityOf(name).Short())
 }
 
 // find returns the neighbour's device and port, either of which may be nil.
@@ -77,7 +42,7 @@ func (dir *directory) find(n fabric.Neighbour) fabric.Endpoint {
 	if mac, err := net.ParseMAC(n.Port); err == nil {
 		withMAC = dir.byMAC[mac.String()]
 	}
-	d := dir.device(n.Device)
+	d := dir.devices.Get(n.Device)
 	if d == nil {
 		// An adapter's own LLDP agent gives no system name.
 		if len(withMAC) == 1 {

@@ -71,7 +71,7 @@ func hopsBetween(graph *routing.Graph, first, last fabric.Link) []fabric.RouteLi
 
 // hostLinks returns a host's links, with the host as A.
 func hostLinks(model *fabric.Fabric, name string) ([]fabric.Link, error) {
-	host := newDirectory(model).device(name)
+	host := newDirectory(model).devices.Get(name)
 	if host == nil || host.Kind != fabric.Host {
 		var hosts []string
 		for _, d := range model.Devices {

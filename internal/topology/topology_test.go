@@ -35,9 +35,9 @@ func links(model *fabric.Fabric) string {
 }
 
 func withCabling(model *fabric.Fabric, text string) (used bool, err error) {
-	var cabling Cabling
-	used, err = cabling.Read(input.Block{File: "cables", Line: 1, Text: text})
-	cabling.Finish(model)
+	var file cabling
+	used, err = file.Read(input.Block{File: "cables", Line: 1, Text: text})
+	layCables([]*cabling{&file}, model)
 	Join(model)
 	return used, err
 }

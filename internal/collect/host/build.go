@@ -14,9 +14,9 @@ func (h *host) build() *fabric.Device {
 	device := &fabric.Device{
 		Name: h.name, Kind: fabric.Host, OS: fabric.Linux,
 		Version:     h.kernel.fact(h, subject{"the kernel", h.name}, noKernel),
-		Modules:     h.modules.Or(fabric.Unknown[map[string]bool](*noModules)),
+		Modules:     h.loadedModules(),
 		RDMADevices: h.deviceList(),
-		Storage:     h.storage.model(),
+		Storage:     h.storage.model(h),
 	}
 	s, routes := h.stack(), h.routes()
 	s.resolve(routes)
@@ -32,7 +32,7 @@ func (h *host) build() *fabric.Device {
 		}
 	}
 	for _, n := range s.netdevs {
-		if ports[n] == nil && (n.qos.hasDCB() || n.neighbours != nil || n.isPhysical() && n.isDescribed(len(routes) == 0)) {
+		if ports[n] == nil && (n.qos.hasDCB() || n.neighbours.seen() || n.isPhysical() && n.isDescribed(len(routes) == 0)) {
 			ports[n] = s.port(n, nil)
 			device.Ports = append(device.Ports, ports[n])
 		}
@@ -103,11 +103,12 @@ func (s *stack) fillRDMA(r *route) {
 	m.DefaultToS = p.defaultToS.fact(h, subject{"the default ToS", name}, noToS)
 	m.ForcedToS = p.forcedToS.fact(h, subject{"the forced traffic class", name}, noForcedToS)
 	m.DefaultV2 = p.defaultV2.fact(h, subject{"the default RoCE version", name}, noMode)
-	m.QueuePairs = p.queuePairs.Or(fabric.Unknown[fabric.QueuePairs](*noQueuePairs))
+	m.QueuePairs = p.queuePairs.fact(h, subject{"the queue pairs", name}, noQueuePairs)
 	m.Verbs = fabric.Unknown[bool](*noVerbs)
 	isVerbsNode := func(name string) bool { return strings.HasPrefix(name, "uverbs") }
-	if node := h.verbsNodeOf[d.name]; h.verbsNodes.Known() && (node != "" || !slices.ContainsFunc(h.verbsNodes.Value(), isVerbsNode)) {
-		m.Verbs = fabric.Map(h.verbsNodes, func(nodes []string) bool { return slices.Contains(nodes, node) })
+	listed := h.verbsNodes.fact(h, subject{"/dev/infiniband", h.name}, noVerbs)
+	if node := h.verbsNodeOf[d.name]; listed.Known() && (node != "" || !slices.ContainsFunc(listed.Value(), isVerbsNode)) {
+		m.Verbs = fabric.Map(listed, func(nodes []string) bool { return slices.Contains(nodes, node) })
 	}
 	if d.unread != nil && !m.State.Known() {
 		gap := *d.unread

@@ -120,3 +120,9 @@ func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fa
 	}
 	return fabric.Map(fact, func(n int64) T { return T(n) })
 }
+
+func (c *congestion) absorb(other congestion) {
+	for name, setting := range other {
+		c.setting(name).absorb(setting)
+	}
+}

@@ -200,12 +200,8 @@ func parseDCBETS(o *output, q *qosSettings) {
 
 // tidyShares applies setShares to shares and algorithms that were read apart.
 func (q *qosSettings) tidyShares(h *host) {
-	for _, shares := range q.shares.claims {
-		for _, algorithms := range q.algorithms.claims {
-			if shares.input == h.input && algorithms.input == h.input {
-				q.setShares(h, shares.value, algorithms.value, shares.source)
-			}
-		}
+	if shares, algorithms := q.shares.own(h), q.algorithms.own(h); shares.Known() && algorithms.Known() {
+		q.setShares(h, shares.Value(), algorithms.Value(), shares.Source())
 	}
 }
 

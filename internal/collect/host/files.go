@@ -120,9 +120,9 @@ func (f *file) read() {
 		}
 	case "/dev/infiniband":
 		if f.isMissing() {
-			h.verbsNodes = fabric.Known([]string{}, f.from())
+			h.verbsNodes.set(h, []string{}, f.from())
 		} else if f.siblings && !f.failed {
-			h.verbsNodes = fabric.Known(strings.Fields(strings.Clone(f.text)), f.from())
+			h.verbsNodes.set(h, strings.Fields(strings.Clone(f.text)), f.from())
 		}
 	}
 	f.readStorageFile()
@@ -147,10 +147,7 @@ func (f *file) read() {
 		}
 	case "infiniband_verbs":
 		if p.rest == "ibdev" && !f.failed {
-			if h.verbsNodeOf == nil {
-				h.verbsNodeOf = map[string]string{}
-			}
-			h.verbsNodeOf[strings.Clone(f.text)] = strings.Clone(p.name)
+			h.setVerbsNode(f.text, p.name)
 		}
 	case "bonding":
 		if !f.failed {

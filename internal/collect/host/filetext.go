@@ -12,7 +12,6 @@ var (
 	fileContents = &format{name: "sysfs", parse: parseFileContents}
 	// treeFile is one file of a sosreport or a copied tree. Its subject is its path on the host.
 	treeFile = &format{name: "sysfs", parse: func(o *output) {
-		o.h.input = o.Group
 		f := o.file(o.subject, o.Text, 0)
 		f.siblings = o.subject == "/proc/modules" || strings.Contains(o.subject, "/gids/") && IsEmptyGID(strings.TrimSpace(o.Text))
 		f.read()

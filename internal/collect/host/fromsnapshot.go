@@ -17,8 +17,7 @@ import (
 // Model builds the model of a snapshot's host. Evidence names the kernel's
 // files and calls, so it is the same whether the snapshot was saved or not.
 func Model(s *snapshot.Snapshot) *fabric.Fabric {
-	h := newHost(cmp.Or(s.Hostname, "host"))
-	h.readSnapshot(s)
+	h := hostOfSnapshot(s, "host")
 	device := h.build()
 	return &fabric.Fabric{Devices: []*fabric.Device{device}, Notes: h.notes}
 }
@@ -31,15 +30,11 @@ func isSnapshot(text string) bool {
 		(strings.Contains(head, `"`+snapshot.SchemaPrefix) || strings.Contains(tail, `"`+snapshot.SchemaPrefix))
 }
 
-func (r *reader) readSnapshot(block input.Block) error {
-	s, err := snapshot.Decode([]byte(block.Text))
-	if err != nil {
-		return err
-	}
-	h := r.host(s.Hostname, block.File, cmp.Or(s.Hostname, input.Stem(block.File)))
-	h.input = block.File
+func hostOfSnapshot(s *snapshot.Snapshot, file string) *host {
+	h := newHost(s.Hostname, cmp.Or(s.Hostname, input.Stem(file)), file)
+	h.fromSnapshot, h.input.At = true, s.Taken
 	h.readSnapshot(s)
-	return nil
+	return h
 }
 
 func (h *host) readSnapshot(s *snapshot.Snapshot) {
@@ -155,7 +150,7 @@ func (h *host) readDevice(s *snapshot.Device) {
 				total.Total, total.InError = total.Total+one.Total*q.Count, total.InError+one.InError*q.Count
 			}
 		}
-		p.queuePairs = fabric.Known(total, fabric.Source{What: "RDMA netlink queue pairs of " + s.Name})
+		p.queuePairs.set(h, total, fabric.Source{What: "RDMA netlink queue pairs of " + s.Name})
 	}
 	for i := range s.Samples {
 		h.readSample(d, &s.Samples[i])
@@ -202,7 +197,7 @@ func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
 			h.note(fabric.NoteUnreadable, fabric.Source{File: source.File + "/" + name}, excerpt(s.Unread[name]))
 		}
 	}
-	series.Add(s.At, source, values)
+	series.Add(h.input.Name, s.At, source, values)
 	if s.Error == "" {
 		series.SetWhole()
 	}

@@ -16,7 +16,7 @@ const maxGIDIndex = 65535
 type gidTables []*gidTable
 
 type gidTable struct {
-	input  string
+	input  *fabric.Collection
 	source fabric.Source
 	// whole is true when a slot that is not listed is known to be empty.
 	whole bool
@@ -109,6 +109,7 @@ func (t gidTables) fact(h *host, owner string) (gids []fabric.GID, fact fabric.F
 	if len(t) == 0 {
 		return nil, fabric.Unknown[[]fabric.GID](*noGIDs)
 	}
+	t = current(t, func(table *gidTable) *fabric.Collection { return table.input })
 	joined := map[int]fabric.GID{}
 	for _, table := range t {
 		for index, gid := range table.slots {
@@ -125,20 +126,23 @@ func (t gidTables) fact(h *host, owner string) (gids []fabric.GID, fact fabric.F
 		}
 	}
 	usable := slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Routable() && g.Version == 2 })
+	// Each table claims the joined one, less the entries that it contradicts.
+	claims := make([]fabric.Claim[[]fabric.GID], len(t))
 	for i, table := range t {
+		own := gids
 		if slices.ContainsFunc(gids, table.contradicts) {
-			other := t[0]
-			if i == 0 {
-				other = t[len(t)-1]
-			}
-			return gids, fabric.Unknown[[]fabric.GID](h.conflict(subject{"the GID table", owner}, table.input, other.input))
+			own = slices.DeleteFunc(slices.Clone(gids), table.contradicts)
 		}
+		claims[i] = fabric.Claim[[]fabric.GID]{Fact: fabric.Known(own, table.source), From: table.input}
 		usable = usable || table.whole && !table.damaged
 	}
-	if !usable {
+	if fact = settle(h, subject{"the GID table", owner}, claims...); fact.Known() && !usable {
 		return gids, fabric.Unknown[[]fabric.GID](*noGIDs)
 	}
-	return gids, fabric.Known(gids, t[0].source)
+	for _, table := range t {
+		gids = slices.DeleteFunc(gids, table.contradicts)
+	}
+	return gids, fact
 }
 
 func (t *gidTable) contradicts(gid fabric.GID) bool {
@@ -146,7 +150,7 @@ func (t *gidTable) contradicts(gid fabric.GID) bool {
 	if !own.Address.IsValid() {
 		return t.whole && !t.damaged
 	}
-	return own.Address != gid.Address || own.Version != 0 && own.Version != gid.Version
+	return own.Address != gid.Address || own.Version != 0 && own.Version != gid.Version || own.Netdev != "" && own.Netdev != gid.Netdev
 }
 
 var showGIDs = &format{name: "show_gids", parse: parseShowGIDs}

@@ -35,18 +35,18 @@ func LoadHypervisor(name string) (*snapshot.Snapshot, error) {
 
 func hypervisorOf(s snapshot.Snapshot) *host {
 	s.Hypervisor = nil
-	h := newHost(cmp.Or(s.Hostname, "hypervisor"))
-	h.readSnapshot(&s)
-	return h
+	return hostOfSnapshot(&s, "hypervisor")
 }
 
-// SetHypervisor supplies a hypervisor that is not itself to be judged.
-func (r *reader) SetHypervisor(s *snapshot.Snapshot) { r.hypervisor = hypervisorOf(*s) }
-
-// findHypervisors ties each virtual machine to the one host that has a VF with its MAC address.
-func (r *reader) findHypervisors() {
+// findHypervisors ties each virtual machine to the supplied hypervisor, or else to the one
+// host that has a VF with its MAC address.
+func findHypervisors(hosts []*host, supplied *snapshot.Snapshot) {
+	var hypervisor *host
+	if supplied != nil {
+		hypervisor = hypervisorOf(*supplied)
+	}
 	owners := map[string]*host{} // nil where several hosts claim an address
-	for _, h := range r.order {
+	for _, h := range hosts {
 		for _, n := range h.netdevs {
 			for _, mac := range n.vfMACs {
 				if other, claimed := owners[mac]; !claimed {
@@ -57,8 +57,8 @@ func (r *reader) findHypervisors() {
 			}
 		}
 	}
-	for _, h := range r.order {
-		h.hypervisor = cmp.Or(r.hypervisor, h.hypervisor)
+	for _, h := range hosts {
+		h.hypervisor = cmp.Or(hypervisor, h.hypervisor)
 		for _, n := range h.netdevs {
 			if owner := owners[n.mac]; owner != nil && owner != h && h.hypervisor == nil && n.mac != noMAC {
 				h.hypervisor = owner

@@ -38,7 +38,7 @@ func isSwitchLLDP(f *format, text string) bool {
 // neighbourList collects neighbours field by field.
 type neighbourList struct {
 	o          *output
-	replaced   map[*netdev]bool
+	listed     map[*netdev][]fabric.Neighbour
 	netdev     *netdev
 	neighbour  fabric.Neighbour
 	advertised qosSettings
@@ -55,16 +55,28 @@ func (l *neighbourList) finish() {
 	if l.netdev == nil {
 		return
 	}
-	if !l.replaced[l.netdev] {
-		l.replaced[l.netdev], l.netdev.neighbours = true, nil
-	}
 	l.neighbour.Advertised = l.advertised.advertised(l.o.h)
-	l.netdev.neighbours = append(l.netdev.neighbours, l.neighbour)
+	l.listed[l.netdev] = append(l.listed[l.netdev], l.neighbour)
+	l.netdev.neighbours.set(l.o.h, l.listed[l.netdev], l.neighbour.Source)
 	l.netdev = nil
 }
 
+// seenNeighbours lists, once, each neighbour that a current input shows.
+func (n *netdev) seenNeighbours() (all []fabric.Neighbour) {
+	for _, list := range n.neighbours.current() {
+		for _, neighbour := range list.Value() {
+			if at := slices.IndexFunc(all, neighbour.Same); at < 0 {
+				all = append(all, neighbour)
+			} else if all[at].Advertised == nil {
+				all[at].Advertised = neighbour.Advertised
+			}
+		}
+	}
+	return all
+}
+
 func parseLLDPD(o *output) {
-	list := &neighbourList{o: o, replaced: map[*netdev]bool{}}
+	list := &neighbourList{o: o, listed: map[*netdev][]fabric.Neighbour{}}
 	defer list.finish()
 	if text, ok := o.json(); ok {
 		list.readJSON(text)

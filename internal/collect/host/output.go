@@ -28,6 +28,7 @@ type output struct {
 	input.Block
 	format *format
 	h      *host
+	from   *fabric.Collection
 	// subject is the netdev or RDMA device that the command named.
 	subject string
 	// typed is true when Args is the command that printed the text.
@@ -38,8 +39,8 @@ type output struct {
 // unnamed stands for a netdev or device that the input never names.
 const unnamed = "unnamed"
 
-func (o *output) parse() {
-	o.h.input = o.File
+func (o *output) parse(h *host) {
+	o.h, h.input = h, o.from
 	if line, gap, failed := o.failure(); failed {
 		// A driver without a feature is a fact about the host, not a flaw of the input.
 		if gap.Reason != fabric.Unsupported || o.format.failed == nil {

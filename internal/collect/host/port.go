@@ -12,7 +12,7 @@ import (
 func (s *stack) port(n *netdev, r *route) *fabric.Port {
 	h := s.h
 	port := &fabric.Port{
-		Name: n.name, MAC: n.mac, Neighbours: n.neighbours,
+		Name: n.name, MAC: n.mac, Neighbours: n.seenNeighbours(),
 		Enabled: n.enabled.fact(h, subject{"the administrative state", n.name}, noLink),
 		Up:      n.up.fact(h, subject{"the link state", n.name}, noLink),
 		Speed:   n.speed.fact(h, subject{"the speed", n.name}, noSpeed),
@@ -66,7 +66,7 @@ func (h *host) fillPortQoS(port *fabric.Port, n *netdev) {
 		owner.fillQoS(port, pf, pf.family(port.NIC.Driver))
 		port.NIC.Virtual, port.NIC.QoSFrom = true, pf.name
 		if port.Neighbours == nil {
-			port.Neighbours = pf.neighbours
+			port.Neighbours = pf.seenNeighbours()
 		}
 		if owner != h {
 			port.NIC.QoSFrom = owner.name + " " + pf.name
@@ -153,9 +153,9 @@ func (n *netdev) counters(nic *fabric.NIC, r *route) fabric.Counters {
 	slices.SortStableFunc(c.Feeds, func(a, b *fabric.Feed) int { return min(len(b.Readings), 2) - min(len(a.Readings), 2) })
 	lacks := counters.Hardware.Lacks(r.model.Driver, &p.hardware)
 	if r.model.Driver == fabric.Mlx5 {
-		lacks &^= counters.Traffic // in the other two listings
+		lacks = lacks.Without(counters.Traffic) // in the other two listings
 	}
-	c.Lacks |= lacks
+	c.Lacks = c.Lacks.Union(lacks)
 	if p.countersGap != nil {
 		c.Gap = *p.countersGap
 	}

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
@@ -29,6 +31,28 @@ type qosSettings struct {
 
 	// firmware is what the vendor's tool read from the adapter, past the driver.
 	firmware *qosSettings
+}
+
+func (q *qosSettings) absorb(other *qosSettings) {
+	q.trust.absorb(&other.trust)
+	q.trustTable.absorb(&other.trustTable)
+	q.dscp.absorb(&other.dscp)
+	q.rocePriority.absorb(&other.rocePriority)
+	q.pfc.absorb(&other.pfc)
+	q.delay.absorb(&other.delay)
+	q.pause.absorb(&other.pause)
+	q.watchdog.absorb(&other.watchdog)
+	q.dcbx.absorb(&other.dcbx)
+	q.willing.absorb(&other.willing)
+	q.classOf.absorb(&other.classOf)
+	q.bufferOf.absorb(&other.bufferOf)
+	q.shares.absorb(&other.shares)
+	q.algorithms.absorb(&other.algorithms)
+	q.bufferSizes.absorb(&other.bufferSizes)
+	if other.firmware != nil {
+		q.firmware = cmp.Or(q.firmware, &qosSettings{})
+		q.firmware.absorb(other.firmware)
+	}
 }
 
 // dscpTable holds each DSCP's priorities. Only an entry with exactly one is usable.
@@ -76,13 +100,13 @@ func (q *qosSettings) readApps(h *host, apps []dcb.App, whole bool, source fabri
 }
 
 func (q *qosSettings) readDSCP(h *host, table dscpTable, whole bool, source fabric.Source) {
-	own := q.dscp.edit(h)
-	own.source = source
+	own := q.dscp.own(h).Value()
 	for code, priorities := range table {
 		if whole || priorities != 0 {
-			own.value[code] = priorities
+			own[code] = priorities
 		}
 	}
+	q.dscp.set(h, own, source)
 }
 
 func (q *qosSettings) readTrustOrder(h *host, order []dcb.Selector, source fabric.Source) {

@@ -105,20 +105,19 @@ func (q *qosSettings) classifier(h *host, owner string) *fabric.Classifier {
 		return &fabric.Classifier{Unlisted: q.dscp.fact(h, subject{}, noDSCP).Gap()}
 	}
 	table := &fabric.Classifier{Unlisted: unlistedDSCP}
+	tables, entries := q.dscp.current(), make([]fabric.Claim[fabric.PrioritySet], 0, 1)
 	for code := range uint8(fabric.DSCPCount) {
-		var first *claim[dscpTable]
-		for i := range q.dscp.claims {
-			switch c := &q.dscp.claims[i]; {
-			case c.value[code] == 0:
-			case first == nil:
-				first = c
-				if list := c.value[code].List(); len(list) == 1 {
-					table.Set(code, fabric.ClassID(list[0]), c.source)
-				}
-			case c.value[code] != first.value[code]:
-				table.Forget(code)
-				table.Unlisted = h.conflict(subject{"the DSCP table", owner}, first.input, c.input)
+		entries = entries[:0]
+		for i := range tables {
+			if priorities := tables[i].Value()[code]; priorities != 0 {
+				entries = append(entries, fabric.Claim[fabric.PrioritySet]{Fact: fabric.Known(priorities, tables[i].Source()), From: tables[i].From})
 			}
+		}
+		entry := settle(h, subject{"the DSCP table", owner}, entries...)
+		if list := entry.Value().List(); len(list) == 1 {
+			table.Set(code, fabric.ClassID(list[0]), entry.Source())
+		} else if entry.Gap().Reason == fabric.Unreliable {
+			table.Unlisted = entry.Gap()
 		}
 	}
 	return table

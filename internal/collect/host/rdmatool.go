@@ -158,7 +158,7 @@ func parseRDMATool(o *output) {
 	}
 	for port, count := range pairs {
 		if count.InError > 0 || !o.Filtered {
-			port.queuePairs = fabric.Known(count, o.Source(o.Line, "rdma resource show qp"))
+			port.queuePairs.set(o.h, count, o.Source(o.Line, "rdma resource show qp"))
 		}
 	}
 }

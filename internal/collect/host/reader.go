@@ -4,62 +4,103 @@ package host
 
 import (
 	"cmp"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// NewReader returns a reader of host input. It should come after the readers of
-// switches, because a Linux switch has some of a host's commands.
-func NewReader() input.Reader {
-	return &reader{hosts: map[hostKey]*host{}, folders: map[string]*folder{}}
+// NewReader returns the reader of hosts. The hypervisor, which may be nil,
+// supplies the QoS of their virtual functions and is not judged itself.
+func NewReader(hypervisor *snapshot.Snapshot) input.Reader {
+	return input.NewReader(fileClaims{}, func(files []*fileClaims, model *fabric.Fabric) { assemble(files, hypervisor, model) })
 }
 
-type reader struct {
-	hosts   map[hostKey]*host
-	order   []*host
-	folders map[string]*folder
-	// unaddressed holds output that does not name its netdev or RDMA device. It
-	// waits until the rest of the input has said which ones there are.
-	unaddressed []*output
-	hypervisor  *host
+// fileClaims is what one file says about hosts.
+type fileClaims struct {
+	input.BlocksOnly
+	// hosts are those of a transcript or a snapshot.
+	hosts []*host
+	// loose is a file without prompts. It is parsed with the rest of its folder,
+	// once a `hostname` among them has had its chance.
+	loose folder
 }
 
-// hostKey has a name, or else the group of an unnamed host's files.
-type hostKey struct{ name, group string }
-
-// folder holds bare files until a `hostname` among them has had its chance.
+// folder holds files without prompts.
 type folder struct {
+	path     string
 	hostname string
 	outputs  []*output
 }
 
-// Read implements input.Reader.
-func (r *reader) Read(block input.Block) (bool, error) {
+func (c *fileClaims) Read(block input.Block) (bool, error) {
 	if isSnapshot(block.Text) {
-		return true, r.readSnapshot(block)
-	}
-	bare := block.Group != block.File
-	if bare && isHostnameFile(block) {
-		if f := r.folder(block.Group); f.hostname == "" {
-			f.hostname = strings.Clone(strings.TrimSpace(block.Text))
+		s, err := snapshot.Decode([]byte(block.Text))
+		if err == nil {
+			c.hosts = append(c.hosts, hostOfSnapshot(s, block.File))
 		}
+		return true, err
+	}
+	isLoose := block.Group != block.File
+	if isLoose && isHostnameFile(block) {
+		c.loose = folder{path: block.Group, hostname: strings.Clone(strings.TrimSpace(block.Text))}
 		return true, nil
 	}
-	outputs := recognise(block, bare)
+	outputs := recognise(block, isLoose)
+	if isLoose {
+		c.loose = folder{path: block.Group, outputs: outputs}
+		return len(outputs) > 0, nil
+	}
 	for _, o := range outputs {
-		if bare {
-			f := r.folder(block.Group)
-			f.outputs = append(f.outputs, o)
-		} else {
-			r.parse(o, r.host(block.Device, block.Group, input.Stem(block.File)))
+		h := c.host(block)
+		if block.At.After(h.input.At) {
+			h.input.At = block.At
 		}
+		h.read(o)
 	}
 	return len(outputs) > 0, nil
+}
+
+// host returns the machine that printed a block of a transcript.
+func (c *fileClaims) host(block input.Block) *host {
+	for _, h := range c.hosts {
+		if !h.fromSnapshot && (h.name == block.Device || (!h.named && !isOwnName(block.Device))) {
+			return h
+		}
+	}
+	h := newHost(block.Device, input.Stem(block.File), block.File)
+	c.hosts = append(c.hosts, h)
+	return h
+}
+
+func isOwnName(name string) bool { return name != "" && fabric.IdentityOf(name).Short() != "localhost" }
+
+// read parses an output, unless that does not name its netdev or RDMA device.
+// It then waits until the rest of the input has said which ones there are.
+func (h *host) read(o *output) {
+	if o.from = h.input; o.format.needsSubject && o.subject == "" {
+		o.detach()
+		h.unaddressed = append(h.unaddressed, o)
+	} else {
+		o.parse(h)
+	}
+}
+
+// host parses a folder's files. Those of a copied tree are one collection, and each other file is one of its own.
+func (f *folder) host() *host {
+	h := newHost(f.hostname, f.name(), f.path)
+	tree := h.input
+	for _, o := range f.outputs {
+		if o.format == treeFile {
+			h.input = tree
+		} else if h.input.Name != o.File {
+			h.input = &fabric.Collection{Name: o.File, At: o.At, InForce: true}
+		}
+		h.read(o)
+	}
+	return h
 }
 
 func isHostnameFile(block input.Block) bool {
@@ -67,94 +108,11 @@ func isHostnameFile(block input.Block) bool {
 	return (name == "hostname" || name == "hostname_-f") && input.IsHostname(strings.TrimSpace(block.Text))
 }
 
-func (r *reader) folder(group string) *folder {
-	if r.folders[group] == nil {
-		r.folders[group] = &folder{}
-	}
-	return r.folders[group]
-}
-
-// host returns the host of that name. Without a name of its own it is known by
-// its group, and called fallback.
-func (r *reader) host(name, group, fallback string) *host {
-	key := hostKey{name: name}
-	if name == "" || name == "localhost" || name == "localhost.localdomain" {
-		key, name = hostKey{group: group}, fallback
-	}
-	h := r.hosts[key]
-	if h == nil {
-		h = newHost(name)
-		if key.name != "" {
-			key.name = h.name
-		}
-		r.hosts[key], r.order = h, append(r.order, h)
-	}
-	return h
-}
-
-func (r *reader) parse(o *output, h *host) {
-	o.h = h
-	if o.format.needsSubject && o.subject == "" {
-		o.detach()
-		r.unaddressed = append(r.unaddressed, o)
-		return
-	}
-	o.parse()
-}
-
-// Finish implements input.Reader.
-func (r *reader) Finish(model *fabric.Fabric) {
-	for _, group := range slices.Sorted(maps.Keys(r.folders)) {
-		f := r.folders[group]
-		for _, o := range f.outputs {
-			r.parse(o, r.host(f.hostname, group, f.name(group)))
-		}
-		delete(r.folders, group)
-	}
-	for _, o := range r.unaddressed {
-		o.parse()
-	}
-	r.hosts, r.unaddressed = nil, nil
-	r.findHypervisors()
-
-	taken := map[string]*fabric.Device{}
-	for _, device := range model.Devices {
-		taken[device.Name] = device
-	}
-	for i, h := range r.order {
-		r.order[i] = nil
-		device := h.build()
-		model.Notes = append(model.Notes, h.notes...)
-		other := taken[device.Name]
-		switch {
-		case len(device.Ports) == 0 && !device.RDMADevices.Known() && !device.Modules.Known() && !h.storage.seen():
-			// Nothing but `uname` or errors: there may be no host at all.
-		case other != nil && other.Kind == fabric.Switch && len(h.devices) == 0:
-			lendNeighbours(device, other)
-		default:
-			if other != nil {
-				device.Name += " (" + h.input + ")"
-			}
-			taken[device.Name] = device
-			model.Devices = append(model.Devices, device)
-		}
-	}
-}
-
 // name calls a host that does not name itself after its only file, or its folder.
-func (f *folder) name(group string) string {
+func (f *folder) name() string {
 	first, last := f.outputs[0], f.outputs[len(f.outputs)-1]
 	if first.File == last.File && first.format != treeFile {
 		return input.Stem(first.File)
 	}
-	return cmp.Or(strings.Trim(path.Base(group), "./"), "host")
-}
-
-// lendNeighbours keeps what `lldpctl` printed in the transcript of a Linux switch.
-func lendNeighbours(from, to *fabric.Device) {
-	for _, port := range from.Ports {
-		if own := to.Port(port.Name); own != nil && len(own.Neighbours) == 0 {
-			own.Neighbours = port.Neighbours
-		}
-	}
+	return cmp.Or(strings.Trim(path.Base(f.path), "./"), "host")
 }

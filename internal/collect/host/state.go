@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,19 +14,24 @@ import (
 // host gathers what the inputs say about one machine, by netdev and by RDMA
 // device. Every string in it is a copy, so that no input text stays in memory.
 type host struct {
-	name  string
-	input string // the file being read
-	notes []fabric.Note
+	name string
+	// named is false when the name is only that of the host's file or folder.
+	named        bool
+	fromSnapshot bool
+	input        *fabric.Collection // the one that is being read
+	notes        []fabric.Note
+	// unaddressed holds output that does not name its netdev or RDMA device.
+	unaddressed []*output
 
 	kernel  stated[string]
-	modules fabric.Fact[map[string]bool]
+	modules stated[map[string]bool]
 	netdevs map[string]*netdev
 	devices map[string]*rdmaDevice
 	// listed is where a complete list of RDMA devices was read.
 	listed      fabric.Fact[bool]
 	slots       map[string]*pciSlot // by PCI address
 	verbsNodeOf map[string]string   // a node's name, such as uverbs0, by RDMA device
-	verbsNodes  fabric.Fact[[]string]
+	verbsNodes  stated[[]string]
 	vendorTools bool
 	storage     storageFacts
 	// hypervisor is the machine whose physical functions carry this one's VFs.
@@ -34,8 +40,62 @@ type host struct {
 	pending []pendingCounters
 }
 
-func newHost(name string) *host {
-	return &host{name: strings.Clone(name), netdevs: map[string]*netdev{}, devices: map[string]*rdmaDevice{}}
+// newHost returns the host that an input describes. Without a name of its own it is called fallback.
+func newHost(name, fallback, input string) *host {
+	h := &host{
+		name: strings.Clone(name), named: isOwnName(name), input: &fabric.Collection{Name: input, InForce: true},
+		netdevs: map[string]*netdev{}, devices: map[string]*rdmaDevice{},
+	}
+	if !h.named {
+		h.name = strings.Clone(fallback)
+	}
+	return h
+}
+
+// absorb adds another view of the same machine, which is no older. Each claim
+// keeps its collection, so nothing is settled yet.
+func (h *host) absorb(other *host) {
+	h.input, h.fromSnapshot, h.vendorTools = other.input, h.fromSnapshot || other.fromSnapshot, h.vendorTools || other.vendorTools
+	h.hypervisor, h.listed = cmp.Or(other.hypervisor, h.hypervisor), other.listed.Or(h.listed)
+	h.notes, h.unaddressed = append(h.notes, other.notes...), append(h.unaddressed, other.unaddressed...)
+	h.kernel.absorb(&other.kernel)
+	h.modules.absorb(&other.modules)
+	h.verbsNodes.absorb(&other.verbsNodes)
+	h.storage.absorb(&other.storage)
+	for device, node := range other.verbsNodeOf {
+		h.setVerbsNode(device, node)
+	}
+	for address, slot := range other.slots {
+		h.slotAt(address, slot.address.Source()).absorb(slot)
+	}
+	for name, n := range other.netdevs {
+		h.netdev(name).absorb(n)
+		h.absorbPlace(&h.netdev(name).slot, n.slot)
+	}
+	for name, d := range other.devices {
+		own := h.device(name, d.source)
+		own.absorb(d)
+		h.absorbPlace(&own.slot, d.slot)
+	}
+}
+
+func (h *host) absorbPlace(own **pciSlot, other *pciSlot) {
+	switch {
+	case other == nil:
+	case other.address.Known():
+		h.place(own, other.address.Value(), other.address.Source())
+	case *own == nil:
+		*own = other
+	default:
+		(*own).absorb(other)
+	}
+}
+
+func (h *host) setVerbsNode(device, node string) {
+	if h.verbsNodeOf == nil {
+		h.verbsNodeOf = map[string]string{}
+	}
+	h.verbsNodeOf[strings.Clone(device)] = strings.Clone(node)
 }
 
 // netdev is a network interface, physical or not.
@@ -63,12 +123,37 @@ type netdev struct {
 
 	qos        qosSettings
 	congestion congestion
-	neighbours []fabric.Neighbour
+	neighbours stated[[]fabric.Neighbour]
 	statistics counters.Series
 	// listed is true once `ethtool -S` was read, even if no counter of it is used.
 	listed bool
 	// statisticsGap says why `ethtool -S` failed.
 	statisticsGap *fabric.Gap
+}
+
+func (n *netdev) absorb(other *netdev) {
+	for own, text := range map[*string]string{
+		&n.mac: other.mac, &n.kind: other.kind, &n.lower: other.lower, &n.master: other.master,
+		&n.bondMode: other.bondMode, &n.portName: other.portName,
+	} {
+		keep(own, text)
+	}
+	n.foreign, n.enslaved, n.listed = n.foreign || other.foreign, n.enslaved || other.enslaved, n.listed || other.listed
+	n.bondSeen, n.devPort = cmp.Or(other.bondSeen, n.bondSeen), cmp.Or(other.devPort, n.devPort)
+	n.driverHint, n.statisticsGap = cmp.Or(other.driverHint, n.driverHint), cmp.Or(other.statisticsGap, n.statisticsGap)
+	n.vfMACs = append(n.vfMACs, other.vfMACs...)
+	n.enabled.absorb(&other.enabled)
+	n.up.absorb(&other.up)
+	n.addressed.absorb(&other.addressed)
+	n.mtu.absorb(&other.mtu)
+	n.speed.absorb(&other.speed)
+	n.driver.absorb(&other.driver)
+	n.driverVersion.absorb(&other.driverVersion)
+	n.firmware.absorb(&other.firmware)
+	n.qos.absorb(&other.qos)
+	n.congestion.absorb(other.congestion)
+	n.neighbours.absorb(&other.neighbours)
+	n.statistics.Absorb(&other.statistics)
 }
 
 // pciSlot is a PCI function, which a netdev and an RDMA device may share.
@@ -84,9 +169,21 @@ type pciSlot struct {
 	congestion      congestion
 }
 
+func (s *pciSlot) absorb(other *pciSlot) {
+	keep(&s.driver, other.driver)
+	keep(&s.parentAddress, other.parentAddress)
+	s.virtual = s.virtual || other.virtual
+	s.parentNetdevs, s.netdevs = append(s.parentNetdevs, other.parentNetdevs...), append(s.netdevs, other.netdevs...)
+	s.speed.absorb(&other.speed)
+	s.maxSpeed.absorb(&other.maxSpeed)
+	s.width.absorb(&other.width)
+	s.maxWidth.absorb(&other.maxWidth)
+	s.congestion.absorb(other.congestion)
+}
+
 type rdmaDevice struct {
 	name  string
-	input string // the last one that showed the device
+	input *fabric.Collection // the last one that showed the device
 	// removed is true when a later list in the same input leaves it out.
 	removed  bool
 	excluded bool // by the user, so it is listed and has no ports
@@ -99,6 +196,17 @@ type rdmaDevice struct {
 	ports    []*rdmaPort
 	// unread says why nothing is known about a listed device.
 	unread *fabric.Gap
+}
+
+func (d *rdmaDevice) absorb(other *rdmaDevice) {
+	d.removed, d.excluded, d.unread = other.removed, other.excluded, cmp.Or(other.unread, d.unread)
+	d.driver = cmp.Or(other.driver, d.driver)
+	d.firmware.absorb(&other.firmware)
+	d.guid.absorb(&other.guid)
+	d.iwarp.absorb(&other.iwarp)
+	for _, p := range other.ports {
+		d.port(p.number).absorb(p)
+	}
 }
 
 type rdmaPort struct {
@@ -116,10 +224,28 @@ type rdmaPort struct {
 	defaultToS, forcedToS stated[fabric.ToS]
 	defaultV2             stated[bool]
 	congestion            congestion
-	queuePairs            fabric.Fact[fabric.QueuePairs]
+	queuePairs            stated[fabric.QueuePairs]
 
 	hardware, standard counters.Series
 	countersGap        *fabric.Gap
+}
+
+func (p *rdmaPort) absorb(other *rdmaPort) {
+	keep(&p.mac, other.mac)
+	p.gids, p.countersGap = append(p.gids, other.gids...), cmp.Or(other.countersGap, p.countersGap)
+	p.netdev.absorb(&other.netdev)
+	p.ethernet.absorb(&other.ethernet)
+	p.logical.absorb(&other.logical)
+	p.physical.absorb(&other.physical)
+	p.rate.absorb(&other.rate)
+	p.activeMTU.absorb(&other.activeMTU)
+	p.defaultToS.absorb(&other.defaultToS)
+	p.forcedToS.absorb(&other.forcedToS)
+	p.defaultV2.absorb(&other.defaultV2)
+	p.congestion.absorb(other.congestion)
+	p.queuePairs.absorb(&other.queuePairs)
+	p.hardware.Absorb(&other.hardware)
+	p.standard.Absorb(&other.standard)
 }
 
 func (p *rdmaPort) name() string { return p.device.name + "/" + strconv.Itoa(p.number) }
@@ -187,8 +313,7 @@ func (h *host) place(slot **pciSlot, address string, source fabric.Source) {
 		if exists {
 			return
 		}
-		early.address = placed.address
-		*placed = *early
+		placed.absorb(early)
 	}
 	*slot = placed
 }
@@ -233,7 +358,7 @@ func (h *host) count(series *counters.Series, value counters.Value, at time.Time
 	}
 	p := &h.pending[i]
 	if slices.ContainsFunc(p.values, func(v counters.Value) bool { return v.ID == value.ID }) {
-		series.Add(p.at, p.source, p.values)
+		series.Add(h.input.Name, p.at, p.source, p.values)
 		p.values, p.source.Line = p.values[:0], source.Line
 	}
 	p.values = append(p.values, value)
@@ -243,7 +368,7 @@ const maxPending = 64
 
 func (h *host) flushCounters() {
 	for _, p := range h.pending {
-		p.series.Add(p.at, p.source, p.values)
+		p.series.Add(h.input.Name, p.at, p.source, p.values)
 	}
 	h.pending = nil
 }

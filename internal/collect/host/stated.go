@@ -1,37 +1,37 @@
 package host
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// stated holds what each input says about one setting. Within an input the
-// later statement wins; inputs that disagree make the setting unknown.
-type stated[T comparable] struct {
-	claims []claim[T]
+// stated holds what each input says about one setting, for fabric.Settle to
+// decide. Within an input the later statement replaces the earlier.
+type stated[T any] struct {
+	claims []fabric.Claim[T]
 	gap    *fabric.Gap // why an attempt to read it failed
 }
 
-type claim[T comparable] struct {
-	input  string
-	value  T
-	source fabric.Source
-}
-
 func (s *stated[T]) set(h *host, value T, source fabric.Source) {
-	*s.edit(h) = claim[T]{h.input, value, source}
+	claim := fabric.Claim[T]{Fact: fabric.Known(value, source), From: h.input}
+	if at := s.index(h); at >= 0 {
+		s.claims[at] = claim
+	} else {
+		s.claims = append(s.claims, claim)
+	}
 }
 
-// edit returns the current input's claim, adding an empty one if need be.
-func (s *stated[T]) edit(h *host) *claim[T] {
-	for i := range s.claims {
-		if s.claims[i].input == h.input {
-			return &s.claims[i]
-		}
+func (s *stated[T]) index(h *host) int {
+	return slices.IndexFunc(s.claims, func(c fabric.Claim[T]) bool { return c.From == h.input })
+}
+
+// own returns what the input that is being read has stated so far.
+func (s *stated[T]) own(h *host) fabric.Fact[T] {
+	if at := s.index(h); at >= 0 {
+		return s.claims[at].Fact
 	}
-	s.claims = append(s.claims, claim[T]{input: h.input})
-	return &s.claims[len(s.claims)-1]
+	return fabric.Fact[T]{}
 }
 
 // miss records a failed reading. It does not undo a successful one.
@@ -41,43 +41,58 @@ func (s *stated[T]) miss(gap fabric.Gap) {
 	}
 }
 
-func (s *stated[T]) seen() bool { return len(s.claims) > 0 }
-
-// value returns the first input's value, or zero. It is for hints that no rule judges.
-func (s *stated[T]) value() (value T) {
-	if s.seen() {
-		return s.claims[0].value
+func (s *stated[T]) absorb(other *stated[T]) {
+	if s.claims = append(s.claims, other.claims...); other.gap != nil {
+		s.miss(*other.gap)
 	}
-	return value
 }
 
-// fact settles the setting. It returns absent if nothing tried to state it.
+func (s *stated[T]) seen() bool { return len(s.claims) > 0 }
+
+// current returns the claims that no later collection has replaced.
+func (s *stated[T]) current() []fabric.Claim[T] {
+	return current(s.claims, func(c fabric.Claim[T]) *fabric.Collection { return c.From })
+}
+
+func current[T any](items []T, from func(T) *fabric.Collection) []T {
+	if len(items) < 2 {
+		return items
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		return slices.ContainsFunc(items, func(other T) bool { return from(other).Supersedes(from(item)) })
+	})
+}
+
+// value returns the settled value, or zero. It is for hints that no rule judges.
+func (s *stated[T]) value() T {
+	fact, _ := fabric.Settle(fabric.Subject{}, s.claims...)
+	return fact.Value()
+}
+
+// fact settles the setting. It returns absent, which may be nil, if nothing tried to state it.
 func (s *stated[T]) fact(h *host, what subject, absent *fabric.Gap) fabric.Fact[T] {
 	switch {
-	case !s.seen() && s.gap == nil:
+	case s.seen():
+		return settle(h, what, s.claims...)
+	case s.gap == nil && absent == nil:
+		return fabric.Fact[T]{}
+	case s.gap == nil:
 		return fabric.Unknown[T](*absent)
-	case !s.seen():
-		gap := *s.gap
-		if gap.Remedy == "" {
-			gap.Remedy = absent.Remedy
-		}
-		return fabric.Unknown[T](gap)
 	}
-	first := s.claims[0]
-	for _, other := range s.claims[1:] {
-		if other.value != first.value {
-			return fabric.Unknown[T](h.conflict(what, first.input, other.input))
-		}
+	gap := *s.gap
+	if gap.Remedy == "" && absent != nil {
+		gap.Remedy = absent.Remedy
 	}
-	return fabric.Known(first.value, first.source)
+	return fabric.Unknown[T](gap)
 }
 
 // subject names a setting in a note: "the MTU" of "eth0".
 type subject struct{ setting, owner string }
 
-func (h *host) conflict(what subject, first, second string) fabric.Gap {
-	first, second = min(first, second), max(first, second)
-	detail := fmt.Sprintf("%s and %s disagree about %s of %s", first, second, what.setting, what.owner)
-	h.note(fabric.NoteConflict, fabric.Source{File: second}, detail)
-	return fabric.Gap{Reason: fabric.Unreliable, Detail: detail, Remedy: "supply only the current one of the two files"}
+func settle[T any](h *host, what subject, claims ...fabric.Claim[T]) fabric.Fact[T] {
+	fact, note := fabric.Settle(fabric.Subject{Setting: what.setting, Owner: what.owner}, claims...)
+	if note != nil {
+		h.note(note.Kind, fabric.Source{File: note.File}, note.Text)
+	}
+	return fact
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"path"
@@ -18,19 +19,45 @@ const (
 
 // storageFacts gathers what a host shows of its storage software.
 type storageFacts struct {
-	loadedDRBD, installedDRBD fabric.Fact[string]
-	installed                 map[string]fabric.Fact[bool]
-	rdmaCore, iommu           fabric.Fact[bool]
+	loadedDRBD, installedDRBD stated[string]
+	installed                 map[string]*stated[bool]
+	rdmaCore, iommu           stated[bool]
 	// sessions is keyed by a kernel folder or a target. One without a role is not RDMA.
 	sessions map[string]*fabric.Session
 }
 
 func (s *storageFacts) seen() bool {
-	return s.loadedDRBD.Known() || s.rdmaCore.Known() || s.iommu.Known() || len(s.installed)+len(s.sessions) > 0
+	return s.loadedDRBD.seen() || s.rdmaCore.seen() || s.iommu.seen() || len(s.installed)+len(s.sessions) > 0
 }
 
-func (s *storageFacts) model() fabric.HostStorage {
-	model := fabric.HostStorage{DRBDVersion: s.loadedDRBD.Or(s.installedDRBD), Installed: s.installed, RDMACore: s.rdmaCore, IOMMU: s.iommu}
+func (s *storageFacts) absorb(other *storageFacts) {
+	s.loadedDRBD.absorb(&other.loadedDRBD)
+	s.installedDRBD.absorb(&other.installedDRBD)
+	s.rdmaCore.absorb(&other.rdmaCore)
+	s.iommu.absorb(&other.iommu)
+	for name, present := range other.installed {
+		s.module(name).absorb(present)
+	}
+	for key, session := range other.sessions {
+		own := s.session(key)
+		own.Role, own.Source, own.ToS = cmp.Or(session.Role, own.Role), cmp.Or(session.Source, own.Source), session.ToS.Or(own.ToS)
+		own.Local, own.Remote = cmp.Or(session.Local, own.Local), cmp.Or(session.Remote, own.Remote)
+	}
+}
+
+func (s *storageFacts) model(h *host) fabric.HostStorage {
+	version := subject{"DRBD's version", h.name}
+	model := fabric.HostStorage{
+		DRBDVersion: s.loadedDRBD.fact(h, version, nil).Or(s.installedDRBD.fact(h, version, nil)),
+		RDMACore:    s.rdmaCore.fact(h, subject{"the package rdma-core", h.name}, nil),
+		IOMMU:       s.iommu.fact(h, subject{"the IOMMU", h.name}, nil),
+	}
+	if len(s.installed) > 0 {
+		model.Installed = map[string]fabric.Fact[bool]{}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.installed)) {
+		model.Installed[name] = s.installed[name].fact(h, subject{"the module " + name, h.name}, nil)
+	}
 	for _, key := range slices.Sorted(maps.Keys(s.sessions)) {
 		if session := s.sessions[key]; session.Role != "" {
 			model.Sessions = append(model.Sessions, *session)
@@ -49,11 +76,15 @@ func (s *storageFacts) session(key string) *fabric.Session {
 	return s.sessions[key]
 }
 
-func (s *storageFacts) install(module string, present bool, source fabric.Source) {
+// module returns whether a kernel module is installed.
+func (s *storageFacts) module(name string) *stated[bool] {
 	if s.installed == nil {
-		s.installed = map[string]fabric.Fact[bool]{}
+		s.installed = map[string]*stated[bool]{}
 	}
-	s.installed[strings.Clone(strings.ReplaceAll(module, "-", "_"))] = fabric.Known(present, source)
+	if name = strings.ReplaceAll(name, "-", "_"); s.installed[name] == nil {
+		s.installed[strings.Clone(name)] = &stated[bool]{}
+	}
+	return s.installed[name]
 }
 
 // sessionFiles are the files that tell a role, with the text that does.
@@ -86,9 +117,9 @@ func (f *file) readStorageFile() {
 	listed := f.siblings && (!f.failed || f.isMissing())
 	switch {
 	case listed && (f.path == "/sys/class/iommu" || f.path == "/sys/kernel/iommu_groups"):
-		s.iommu = fabric.Known(!f.failed && f.text != "", f.from())
-	case listed && f.path == rdmaCoreFolder:
-		s.rdmaCore = s.rdmaCore.Or(fabric.Known(!f.failed && f.text != "", f.from()))
+		s.iommu.set(f.h, !f.failed && f.text != "", f.from())
+	case listed && f.path == rdmaCoreFolder && !s.rdmaCore.seen(): // a package manager knows better
+		s.rdmaCore.set(f.h, !f.failed && f.text != "", f.from())
 	case f.failed:
 	case f.path == nvmeDiscovery:
 		for line := range strings.Lines(f.text) {
@@ -96,9 +127,9 @@ func (f *file) readStorageFile() {
 		}
 	case !isStorageFile(f.path):
 	case f.path == procDRBD:
-		s.readProcDRBD(f.text, f.from())
+		s.readProcDRBD(f.h, f.text, f.from())
 	case path.Base(f.path) == "version":
-		s.loadedDRBD = fabric.Known(strings.Clone(firstWord(f.text)), f.from())
+		s.loadedDRBD.set(f.h, strings.Clone(firstWord(f.text)), f.from())
 	default:
 		f.readSessionFile()
 	}
@@ -130,13 +161,13 @@ func address(text string) netip.Addr {
 	return parsed.Unmap().WithZone("")
 }
 
-func (s *storageFacts) readProcDRBD(text string, source fabric.Source) {
+func (s *storageFacts) readProcDRBD(h *host, text string, source fabric.Source) {
 	for line := range strings.Lines(text) {
 		switch words := strings.Fields(line); {
 		case len(words) > 1 && words[0] == "version:":
-			s.loadedDRBD = fabric.Known(strings.Clone(words[1]), source)
+			s.loadedDRBD.set(h, strings.Clone(words[1]), source)
 		case len(words) > 1 && words[0] == "Transports" && slices.Contains(words, "rdma"):
-			s.install("drbd_transport_rdma", true, source)
+			s.module("drbd_transport_rdma").set(h, true, source)
 		}
 	}
 }

@@ -16,11 +16,11 @@ func SwitchNeighbours(block input.Block) map[string][]fabric.Neighbour {
 	if !isLLDPD || !isSwitchLLDP(lldpd, block.Text) {
 		return nil
 	}
-	h := newHost("")
+	h := newHost("", "", block.File)
 	parseLLDPD(&output{Block: block, format: lldpd, h: h})
 	neighbours := map[string][]fabric.Neighbour{}
 	for name, n := range h.netdevs {
-		neighbours[name] = n.neighbours
+		neighbours[name] = n.seenNeighbours()
 	}
 	return neighbours
 }

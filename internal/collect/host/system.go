@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,8 +41,21 @@ func (h *host) readModules(text string, source fabric.Source) {
 		}
 	}
 	if len(modules) > 0 {
-		h.modules = fabric.Known(modules, source)
+		h.modules.set(h, modules, source)
 	}
+}
+
+// loadedModules takes a module for loaded if any current input lists it: the lists of one host rarely agree in full.
+func (h *host) loadedModules() fabric.Fact[map[string]bool] {
+	lists := h.modules.current()
+	if len(lists) < 2 {
+		return h.modules.fact(h, subject{"the loaded modules", h.name}, noModules)
+	}
+	loaded := map[string]bool{}
+	for _, list := range lists {
+		maps.Copy(loaded, list.Value())
+	}
+	return fabric.Known(loaded, lists[0].Source())
 }
 
 // parseLspci reads the link and the kind of each network function from `lspci -vv`.

@@ -38,7 +38,7 @@ func parseLLDPTool(o *output) {
 	neighbour := fabric.Neighbour{Source: o.at(o.Line)}
 	readTLVs(o, &advertised, &neighbour)
 	if neighbour.Advertised = advertised.advertised(o.h); neighbour.Chassis != "" || neighbour.Advertised != nil {
-		o.netdev().neighbours = []fabric.Neighbour{neighbour}
+		o.netdev().neighbours.set(o.h, []fabric.Neighbour{neighbour}, neighbour.Source)
 	}
 }
 

@@ -157,8 +157,10 @@ func sameSlot(a, b *pciSlot) bool { return a != nil && a == b }
 // start returns the netdev that the input ties to an RDMA port, by the best evidence there is.
 func (s *stack) start(r *route) *netdev {
 	p := r.port
-	if p.netdev.seen() {
-		return s.h.netdev(p.netdev.value())
+	if name, known := p.netdev.fact(s.h, subject{"the netdev", p.name()}, nil).Get(); known {
+		return s.h.netdev(name)
+	} else if p.netdev.seen() {
+		return nil
 	}
 	var named *netdev
 	if at := slices.IndexFunc(r.gids, func(g fabric.GID) bool { return g.Netdev != "" }); at >= 0 {
@@ -218,7 +220,7 @@ func (n *netdev) isRepresentor() bool { return strings.Contains(n.portName, "pf"
 func (s *stack) pairLastTwo(routes []*route, starts map[*route][]*netdev, owners map[*netdev]*route) {
 	candidates := slices.DeleteFunc(slices.Clone(routes), func(r *route) bool { return r.rank() == 2 })
 	netdevs := slices.DeleteFunc(slices.Clone(s.netdevs), func(n *netdev) bool { return !n.qos.hasDCB() && n.statistics.Len() == 0 })
-	if len(candidates) == 1 && len(starts[candidates[0]]) == 0 && len(netdevs) == 1 && owners[netdevs[0]] == nil {
+	if len(candidates) == 1 && len(starts[candidates[0]]) == 0 && !candidates[0].port.netdev.seen() && len(netdevs) == 1 && owners[netdevs[0]] == nil {
 		candidates[0].netdevs = netdevs
 	}
 }

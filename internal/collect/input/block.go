@@ -22,7 +22,7 @@ type Block struct {
 	// Filtered is true when the output went through grep, head or the like, so
 	// that a missing line proves nothing.
 	Filtered bool
-	// At is the time that the last `date` printed, or zero.
+	// At is the time that the last `date` printed, or else that of the file. It may be zero.
 	At time.Time
 
 	// Device is the name that `hostname` or the prompt gave, or empty.
@@ -30,15 +30,6 @@ type Block struct {
 	// Group is shared by blocks that belong to one device if nothing names
 	// it: the path of a transcript, or the folder of bare files.
 	Group string
-}
-
-// Reader is a collector of one family of formats.
-type Reader interface {
-	// Read reports whether the block is in one of the reader's formats. An
-	// error means that it is, and is too damaged or too large to use.
-	Read(block Block) (bool, error)
-	// Finish adds what was read to the model. It is called once.
-	Finish(model *fabric.Fabric)
 }
 
 // Lines yields the block's lines that are not blank, with their numbers.

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -43,14 +44,21 @@ type File struct {
 	// Link is the target, for a symbolic link that is not followed.
 	Link string
 	// Err is set for a file that cannot be opened.
-	Err  error
+	Err error
+	// At is when a live source took the reading. It is zero for a stored file.
+	At   time.Time
 	Head []byte    // the first HeadSize bytes
 	Body io.Reader // all of the content; valid until the visitor returns
 	size int64     // zero when not known ahead
+	// fetched is the content that a live source holds already, to which MaxText does not apply.
+	fetched []byte
 }
 
 // ReadAll returns the content, or an error that wraps ErrLimit.
 func (f File) ReadAll() ([]byte, error) {
+	if f.fetched != nil {
+		return f.fetched, nil
+	}
 	tooLarge := func() error { return fmt.Errorf("%w of %d MiB for a text file", ErrLimit, MaxText>>20) }
 	if f.size > MaxText {
 		return nil, tooLarge()

@@ -183,20 +183,15 @@ func newFeed(qos *fabric.QoS, readings []reading) *fabric.Feed {
 			}
 		}
 	}
-	seen := map[fabric.Source]bool{}
 	for _, r := range readings {
-		// A file that is given twice is still one reading.
-		if seen[r.source] {
-			continue
-		}
-		seen[r.source] = true
 		values := slices.Repeat([]uint64{fabric.Missing}, len(kept))
 		for i, handle := range r.columns {
 			if at := slices.Index(kept, handle); at >= 0 {
 				values[at] = r.values[i]
 			}
 		}
-		feed.Readings = append(feed.Readings, fabric.Reading{At: r.at, Source: r.source, Values: values})
+		feed.Readings = append(feed.Readings, fabric.Reading{At: r.at, Source: r.source, Input: r.source.File, Values: values})
 	}
+	feed.Order()
 	return feed
 }

@@ -8,20 +8,32 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Claim is what one input says about the switch that it belongs to.
-type Claim struct {
+// findOwners settles the switch that each part belongs to.
+func findOwners(parts []*claimed) {
+	claims := make([]clue, len(parts))
+	for i, p := range parts {
+		claims[i] = clue{File: p.Block.File, Name: p.owner, Whole: p.Role == Whole || p.Role == Piece}
+	}
+	for i, owner := range ownersOf(claims) {
+		parts[i].owner = owner
+	}
+}
+
+// clue is what one input says about the switch that it belongs to.
+type clue struct {
 	File  string
 	Name  string // the configured hostname, or the prompt's; may be empty
 	Whole bool   // a full configuration, as opposed to an excerpt or `show` output
 }
 
-// Owners returns the name of the switch that each claim belongs to. An input
+// ownersOf returns the name of the switch that each claim belongs to. An input
 // that names none joins the switch that its path names, or else the only
 // switch in its folder, or else the only one with a full configuration.
-func Owners(claims []Claim) []string {
-	r := roster{byName: map[string]string{}, byStem: map[string]string{}, byFolder: map[string][]string{}}
+func ownersOf(claims []clue) []string {
+	r := roster{byStem: map[string]string{}, byFolder: map[string][]string{}}
 	owners := make([]string, len(claims))
 	for i, claim := range claims {
 		if claim.Whole {
@@ -29,7 +41,7 @@ func Owners(claims []Claim) []string {
 		}
 	}
 	for i, claim := range claims {
-		if !claim.Whole && claim.Name != "" && (!isFactoryName(claim.Name) || r.named(claim.Name) != "") {
+		if !claim.Whole && claim.Name != "" && (!isFactoryName(claim.Name) || r.names.Get(claim.Name) != "") {
 			owners[i] = r.add(claim.Name, claim)
 		}
 	}
@@ -52,36 +64,18 @@ func Owners(claims []Claim) []string {
 
 // roster holds the switches that are known by name.
 type roster struct {
-	byName     map[string]string   // by lower-case name, full and short
+	names      fabric.Directory[string]
 	byStem     map[string]string   // by the path that a file has without its descriptive words
 	byFolder   map[string][]string // the switches that have a file in each folder
-	configured []Claim             // one for each switch with a full configuration
+	configured []clue              // one for each switch with a full configuration
 }
 
-// named finds a switch by its name, where one of the two may lack the domain.
-func (r *roster) named(name string) string {
-	name = strings.ToLower(name)
-	if known, ok := r.byName[name]; ok {
-		return known
-	}
-	if known := r.byName[shortName(name)]; !strings.Contains(known, ".") {
-		return known
-	}
-	return ""
-}
-
-func (r *roster) add(name string, claim Claim) string {
-	if known := r.named(name); known != "" {
+func (r *roster) add(name string, claim clue) string {
+	own := name
+	if known, ok := r.names.Find(name); ok {
 		name = known
-	} else {
-		lower := strings.ToLower(name)
-		r.byName[lower] = name
-		if short := shortName(lower); r.byName[short] == "" && claim.Name != "" {
-			r.byName[short] = name
-		}
-		if claim.Whole {
-			r.configured = append(r.configured, Claim{File: claim.File, Name: name})
-		}
+	} else if r.names.Add(name, name); claim.Whole {
+		r.configured = append(r.configured, clue{File: claim.File, Name: name})
 	}
 	folder := path.Dir(claim.File)
 	// Two are enough to tell that a folder holds several.
@@ -91,7 +85,7 @@ func (r *roster) add(name string, claim Claim) string {
 	if hint := nameInFile(claim.File); hint != "" {
 		r.byStem[path.Join(folder, hint)] = name
 	}
-	return name
+	return own
 }
 
 func (r *roster) find(file string) string {
@@ -99,7 +93,7 @@ func (r *roster) find(file string) string {
 	if name := cmp.Or(r.namedIn(input.Stem(file)), r.byStem[path.Join(folder, hint)]); name != "" {
 		return name
 	}
-	if name := r.named(path.Base(folder)); name != "" && !areSiblings(hint, name) {
+	if name := r.names.Get(path.Base(folder)); name != "" && !areSiblings(hint, name) {
 		return name
 	}
 	if held := r.byFolder[folder]; len(held) == 1 && !areSiblings(hint, held[0]) {
@@ -122,12 +116,12 @@ func (r *roster) namedIn(stem string) string {
 	best := ""
 	for i, first := range words {
 		for _, last := range words[i:] {
-			if candidate := stem[first[0]:last[1]]; len(candidate) > len(best) && r.byName[candidate] != "" {
+			if candidate := stem[first[0]:last[1]]; len(candidate) > len(best) && r.names.Get(candidate) != "" {
 				best = candidate
 			}
 		}
 	}
-	return r.byName[best]
+	return r.names.Get(best)
 }
 
 var (
@@ -142,16 +136,11 @@ var (
 // areSiblings reports whether two names differ only in their numbers, as leaf1
 // and leaf2 do. A file named for the one is not about the other.
 func areSiblings(a, b string) bool {
-	a, b = strings.ToLower(a), strings.ToLower(shortName(b))
+	a, b = strings.ToLower(a), strings.ToLower(fabric.ShortName(b))
 	return a != b && digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0")
 }
 
 func isFactoryName(name string) bool { return name == "sonic" || name == "cumulus" || name == "switch" }
-
-func shortName(name string) string {
-	short, _, _ := strings.Cut(name, ".")
-	return short
-}
 
 // nameInFile returns "leaf1" for "leaf1-pfc-counters.txt", and "" for "config_db.json".
 func nameInFile(file string) string {
@@ -167,16 +156,4 @@ func nameInFile(file string) string {
 
 func nameFromPath(file string) string {
 	return cmp.Or(nameInFile(file), strings.Trim(path.Base(path.Dir(file)), "./"), "switch")
-}
-
-// Group sorts parts by their owners, which it lists in order of appearance.
-func Group[T any](parts []T, owners []string) (names []string, owned map[string][]T) {
-	owned = map[string][]T{}
-	for i, name := range owners {
-		if owned[name] == nil {
-			names = append(names, name)
-		}
-		owned[name] = append(owned[name], parts[i])
-	}
-	return names, owned
 }

@@ -1,6 +1,3 @@
-// Package switches holds what the switch readers share: ruled
-// tables, the state that `show` commands report, and telling which switch a
-// file belongs to.
 package switches
 
 import (

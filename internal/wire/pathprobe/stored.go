@@ -15,25 +15,24 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Reader reads saved results, and the JSON reports of probes. Of several
-// results for one path, it keeps the latest.
-type Reader struct {
-	latest map[pathKey]*fabric.Path
-	notes  []fabric.Note
+// NewReader returns the reader of saved results, and of the JSON reports of
+// probes. Of several results for one path, it keeps the latest.
+func NewReader() input.Reader { return input.NewReader(savedPaths{}, addLatestPaths) }
+
+type savedPaths struct {
+	input.BlocksOnly
+	paths []*fabric.Path
 }
 
 type pathKey struct {
-	node   string
+	node   fabric.Identity
 	source netip.Addr
 	target netip.AddrPort
 }
 
-var _ input.Reader = (*Reader)(nil)
-
 var schemaKey = regexp.MustCompile(`"schema"\s*:\s*"(rocevet\.probe\\?/[^"]{0,20})"`)
 
-// Read implements input.Reader.
-func (r *Reader) Read(block input.Block) (bool, error) {
+func (s *savedPaths) Read(block input.Block) (bool, error) {
 	text := strings.TrimSpace(block.Text)
 	if !strings.HasPrefix(text, "{") || !strings.Contains(text, "rocevet.probe") || !schemaKey.MatchString(text) {
 		return false, nil
@@ -49,8 +48,8 @@ func (r *Reader) Read(block input.Block) (bool, error) {
 	}
 	for _, path := range paths {
 		path.File = block.File
-		r.keep(path)
 	}
+	s.paths = append(s.paths, paths...)
 	return true, nil
 }
 
@@ -100,27 +99,24 @@ func checkStored(path *fabric.Path) error {
 	return nil
 }
 
-func (r *Reader) keep(path *fabric.Path) {
-	if r.latest == nil {
-		r.latest = map[pathKey]*fabric.Path{}
-	}
-	key := pathKey{path.Node, path.Source, path.Target}
-	if other := r.latest[key]; other != nil && !other.At.Equal(path.At) {
-		if other.At.After(path.At) {
-			path, other = other, path
+func addLatestPaths(files []*savedPaths, model *fabric.Fabric) {
+	latest := map[pathKey]*fabric.Path{}
+	for _, file := range files {
+		for _, path := range file.paths {
+			key := pathKey{fabric.IdentityOf(path.Node), path.Source, path.Target}
+			if other := latest[key]; other != nil && !other.At.Equal(path.At) {
+				if other.At.After(path.At) {
+					path, other = other, path
+				}
+				model.Notes = append(model.Notes, fabric.Note{
+					Kind: fabric.NoteSkipped, File: other.File,
+					Text: fmt.Sprintf("%s has a later probe from %s to %s", path.File, path.Node, path.Target),
+				})
+			}
+			latest[key] = path
 		}
-		r.notes = append(r.notes, fabric.Note{
-			Kind: fabric.NoteSkipped, File: other.File,
-			Text: fmt.Sprintf("%s has a later probe from %s to %s", path.File, path.Node, path.Target),
-		})
 	}
-	r.latest[key] = path
-}
-
-// Finish implements input.Reader.
-func (r *Reader) Finish(model *fabric.Fabric) {
-	model.Paths = append(model.Paths, slices.SortedFunc(maps.Values(r.latest), func(a, b *fabric.Path) int {
+	model.Paths = append(model.Paths, slices.SortedFunc(maps.Values(latest), func(a, b *fabric.Path) int {
 		return cmp.Or(fabric.CompareNames(a.Node, b.Node), a.Target.Compare(b.Target), a.Source.Compare(b.Source))
 	})...)
-	model.Notes = append(model.Notes, r.notes...)
 }

@@ -21,14 +21,14 @@ func savedResult(t testing.TB) string {
 }
 
 func readSaved(texts ...string) (*fabric.Fabric, error) {
-	var reader Reader
+	var reader savedPaths
 	for _, text := range texts {
 		if _, err := reader.Read(input.Block{File: "saved.json", Text: text}); err != nil {
 			return nil, err
 		}
 	}
 	model := &fabric.Fabric{}
-	reader.Finish(model)
+	addLatestPaths([]*savedPaths{&reader}, model)
 	return model, nil
 }
 

@@ -106,4 +106,4 @@ var Ethernet = newListing(ethernetCounters, map[fabric.Driver][]row{
 })
 
 // ethernetCounters are those that only the Ethernet driver can provide.
-const ethernetCounters = fabric.CounterSet(1)<<fabric.RxRDMABytes - 1
+var ethernetCounters = fabric.CounterRange(0, fabric.Oversize)

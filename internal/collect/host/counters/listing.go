@@ -114,14 +114,14 @@ func (l *Listing) Driver(s *Series) fabric.Driver {
 func (l *Listing) Lacks(driver fabric.Driver, s *Series) fabric.CounterSet {
 	t := l.tables[driver]
 	if t == nil || driver == anyDriver {
-		return 0
+		return fabric.CounterSet{}
 	}
-	lacks := l.covers &^ t.has
+	lacks := l.covers.Without(t.has)
 	if s.whole {
-		lacks |= t.optional
+		lacks = lacks.Union(t.optional)
 		for _, value := range s.last() {
 			if column, ok := t.columns[value.ID]; ok {
-				lacks &^= fabric.CounterSet(0).With(column.Key.Counter)
+				lacks = lacks.Without(fabric.CounterSet{}.With(column.Key.Counter))
 			}
 		}
 	}

@@ -3,7 +3,7 @@ package counters
 import "github.com/rocevet/rocevet/internal/fabric"
 
 // Hardware holds the names in an RDMA port's hw_counters folder.
-var Hardware = newListing(fabric.AllCounters&^ethernetCounters, map[fabric.Driver][]row{
+var Hardware = newListing(fabric.CounterRange(fabric.RxRDMABytes, fabric.MTUDiscards), map[fabric.Driver][]row{
 	fabric.Mlx5: {
 		{name: "np_ecn_marked_roce_packets", counter: fabric.ECNMarked},
 		{name: "np_cnp_sent", counter: fabric.CNPSent},
@@ -107,7 +107,7 @@ var Hardware = newListing(fabric.AllCounters&^ethernetCounters, map[fabric.Drive
 
 // Port holds the names in an RDMA port's counters folder, which the
 // InfiniBand specification defines. Data is counted in words of four bytes.
-var Port = newListing(0, map[fabric.Driver][]row{
+var Port = newListing(fabric.CounterSet{}, map[fabric.Driver][]row{
 	anyDriver: {
 		{name: "port_rcv_data", counter: fabric.RxRDMABytes, scale: 4},
 		{name: "port_xmit_data", counter: fabric.TxRDMABytes, scale: 4},
@@ -119,4 +119,4 @@ var Port = newListing(0, map[fabric.Driver][]row{
 })
 
 // Traffic holds the counters of RDMA bytes and packets.
-const Traffic = fabric.CounterSet(1<<fabric.RxRDMABytes | 1<<fabric.TxRDMABytes | 1<<fabric.RxRDMAPackets | 1<<fabric.TxRDMAPackets)
+var Traffic = fabric.CounterRange(fabric.RxRDMABytes, fabric.TxRDMAPackets)

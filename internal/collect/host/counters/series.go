@@ -20,6 +20,7 @@ type Series struct {
 }
 
 type reading struct {
+	input  string
 	at     time.Time
 	source fabric.Source
 	values []Value // sorted by ID
@@ -37,7 +38,7 @@ func find(values []Value, id ID) (uint64, bool) {
 
 // Add records a copy of values, which name each counter at most once. They
 // complete the last reading if it has the same time and none of these counters.
-func (s *Series) Add(at time.Time, source fabric.Source, values []Value) {
+func (s *Series) Add(input string, at time.Time, source fabric.Source, values []Value) {
 	if len(values) == 0 {
 		return
 	}
@@ -46,11 +47,16 @@ func (s *Series) Add(at time.Time, source fabric.Source, values []Value) {
 		return found
 	}
 	if s.Len() == 0 || !s.readings[s.Len()-1].at.Equal(at) || slices.ContainsFunc(values, repeats) {
-		s.readings = append(s.readings, reading{at: at, source: source})
+		s.readings = append(s.readings, reading{input: input, at: at, source: source})
 	}
 	last := &s.readings[s.Len()-1]
 	last.values = append(last.values, values...)
 	slices.SortFunc(last.values, byID)
+}
+
+// Absorb adds the readings of another input.
+func (s *Series) Absorb(other *Series) {
+	s.readings, s.whole = append(s.readings, other.readings...), s.whole || other.whole
 }
 
 // SetWhole records that a reading held every counter that the device has.
@@ -72,28 +78,13 @@ func (s *Series) last() []Value {
 	return s.readings[s.Len()-1].values
 }
 
-// inOrder prefers the dated readings when they span some time, and sorts them.
-func (s *Series) inOrder() []reading {
-	dated := slices.DeleteFunc(slices.Clone(s.readings), func(r reading) bool { return r.at.IsZero() })
-	slices.SortStableFunc(dated, func(a, b reading) int { return a.at.Compare(b.at) })
-	if len(dated) > 1 && dated[len(dated)-1].at.After(dated[0].at) {
-		return dated
-	}
-	return slices.CompactFunc(slices.Clone(s.readings), isCopy)
-}
-
-// isCopy recognises one reading that was supplied twice, which would look like an idle link.
-func isCopy(a, b reading) bool {
-	return !a.at.IsZero() && a.at.Equal(b.at) && a.source.Line == b.source.Line && slices.Equal(a.values, b.values)
-}
-
 // Feeds returns the series under the driver's table. Counters that were listed
 // in the same readings share a feed, so an excerpt does not spoil a full listing.
 func (l *Listing) Feeds(driver fabric.Driver, s *Series) []*fabric.Feed {
 	if s.Len() == 0 {
 		return nil
 	}
-	readings, t := s.inOrder(), l.table(driver)
+	readings, t := s.readings, l.table(driver)
 	type group struct {
 		present string // by reading, 1 if it lists the counters
 		ids     []ID
@@ -121,6 +112,7 @@ func (l *Listing) Feeds(driver fabric.Driver, s *Series) []*fabric.Feed {
 				feeds[n].Readings = append(feeds[n].Readings, r.selected(g.ids))
 			}
 		}
+		feeds[n].Order()
 	}
 	return feeds
 }
@@ -130,7 +122,7 @@ func (r reading) selected(ids []ID) fabric.Reading {
 	for i, id := range ids {
 		values[i], _ = find(r.values, id)
 	}
-	return fabric.Reading{At: r.at, Source: r.source, Values: values}
+	return fabric.Reading{At: r.at, Source: r.source, Input: r.input, Values: values}
 }
 
 // usable returns the counters of the table that some reading has, in order.

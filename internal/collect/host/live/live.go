@@ -4,10 +4,12 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
+	"github.com/rocevet/rocevet/internal/collect/input"
 )
 
 // Options says what is read, and how often.
@@ -77,4 +79,19 @@ func Take(ctx context.Context, options Options) (*snapshot.Snapshot, error) {
 		}
 	}
 	return taken, ctx.Err()
+}
+
+// Source is the source whose one reading is a snapshot of this host.
+func Source(options Options) input.Source {
+	return func(ctx context.Context, yield func(input.File) error) error {
+		taken, err := Take(ctx, options)
+		if err != nil {
+			return err
+		}
+		var text bytes.Buffer
+		if err := taken.Write(&text); err != nil {
+			return err
+		}
+		return yield(input.Reading("host", taken.Taken, text.Bytes()))
+	}
 }

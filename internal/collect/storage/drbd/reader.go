@@ -12,8 +12,12 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Reader implements input.Reader. Its zero value is ready.
-type Reader struct {
+// NewReader returns the reader of DRBD's files.
+func NewReader() input.Reader { return input.NewReader(parsedFiles{}, assemble) }
+
+// parsedFiles holds a file, or those that a transcript prints.
+type parsedFiles struct {
+	input.BlocksOnly
 	files []*file
 }
 
@@ -56,7 +60,7 @@ func isConfiguration(name, text string) bool {
 }
 
 // ReadText takes a whole file that parses, whatever its comments look like.
-func (r *Reader) ReadText(from input.File, text string) bool {
+func (r *parsedFiles) ReadText(from input.File, text string) bool {
 	if !isConfiguration(from.Path, text) {
 		return false
 	}
@@ -68,8 +72,7 @@ func (r *Reader) ReadText(from input.File, text string) bool {
 	return err == nil
 }
 
-// Read implements input.Reader.
-func (r *Reader) Read(block input.Block) (bool, error) {
+func (r *parsedFiles) Read(block input.Block) (bool, error) {
 	if block.Filtered || !isConfiguration(block.File, block.Text) {
 		return false, nil
 	}
@@ -85,12 +88,16 @@ func (r *Reader) Read(block input.Block) (bool, error) {
 	return true, nil
 }
 
-// Finish implements input.Reader.
-func (r *Reader) Finish(model *fabric.Fabric) {
+// assemble follows the includes, and makes a configuration of each file that none of them names.
+func assemble(inputs []*parsedFiles, model *fabric.Fabric) {
+	var files []*file
+	for _, parsed := range inputs {
+		files = append(files, parsed.files...)
+	}
 	var configs []*config
-	links := newIncluder(r.files)
+	links := newIncluder(files)
 	model.Storage.Included = links.fromDisk
-	for _, f := range r.files {
+	for _, f := range files {
 		if !links.included[f] {
 			configs = append(configs, links.assemble(f))
 		}

@@ -14,7 +14,7 @@ import (
 
 const secret = "hunter2"
 
-func (r *Reader) offer(file input.File, text string) (used bool, err error) {
+func (r *parsedFiles) offer(file input.File, text string) (used bool, err error) {
 	if r.ReadText(file, text) {
 		return true, nil
 	}
@@ -27,15 +27,15 @@ func (r *Reader) offer(file input.File, text string) (used bool, err error) {
 	return used, nil
 }
 
-func (r *Reader) configs() []*fabric.DRBDConfig {
+func (r *parsedFiles) configs() []*fabric.DRBDConfig {
 	model := &fabric.Fabric{}
-	r.Finish(model)
+	assemble([]*parsedFiles{r}, model)
 	return model.Storage.DRBD
 }
 
 func readPaths(tb testing.TB, names ...string) []*fabric.DRBDConfig {
 	tb.Helper()
-	r := &Reader{}
+	r := &parsedFiles{}
 	for _, name := range names {
 		err := input.Walk(name, nil, func(file input.File) error {
 			data, _ := file.ReadAll()
@@ -203,7 +203,7 @@ func TestMistakesAreNamedWithoutTheSecret(t *testing.T) {
 		within("}"):                       "closes no section",
 		within(strings.Repeat("a {", 99)): "over the limit",
 	} {
-		r := &Reader{}
+		r := &parsedFiles{}
 		_, err := r.offer(input.File{Path: "r.res"}, text)
 		if got := fmt.Sprint(err, summary(r.configs())); !strings.Contains(got, want) || strings.Contains(got, secret) {
 			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
@@ -213,7 +213,7 @@ func TestMistakesAreNamedWithoutTheSecret(t *testing.T) {
 
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	for _, text := range []string{`resource "aws_instance" "a" { }`, `include "/etc/bind/named.conf.options";`, "global {\n umask = 077\n}", "system { host-name a; }", ""} {
-		if used, err := (&Reader{}).offer(input.File{Path: "a.conf"}, text); used || err != nil {
+		if used, err := (&parsedFiles{}).offer(input.File{Path: "a.conf"}, text); used || err != nil {
 			t.Errorf("%q: %v, %v", text, used, err)
 		}
 	}
@@ -240,7 +240,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("resource r { floating ipv6 [fe80::1%a]:1; stacked-on-top-of q { } connection-mesh { hosts a b c; } connection { path { address; host; } } }")
 	f.Fuzz(func(t *testing.T, text string) {
-		r := &Reader{}
+		r := &parsedFiles{}
 		_, _ = r.offer(input.File{Path: "etc/drbd.conf"}, text)
 		for _, config := range r.configs() {
 			for _, c := range config.Connections {

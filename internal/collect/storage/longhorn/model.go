@@ -9,8 +9,7 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Finish implements input.Reader.
-func (r *Reader) Finish(model *fabric.Fabric) {
+func (r *inventory) addTo(model *fabric.Fabric) {
 	model.Notes = append(model.Notes, r.notes...)
 	if r.objects == nil && r.unread == nil {
 		return
@@ -31,7 +30,7 @@ func (r *Reader) Finish(model *fabric.Fabric) {
 	model.Storage.Longhorn = cluster
 }
 
-func (r *Reader) volumes(nodes map[string]*fabric.LonghornNode) fabric.Fact[[]*fabric.LonghornVolume] {
+func (r *inventory) volumes(nodes map[string]*fabric.LonghornNode) fabric.Fact[[]*fabric.LonghornVolume] {
 	if r.objects[volumes] == nil {
 		return notSupplied[[]*fabric.LonghornVolume](volumes)
 	}
@@ -92,7 +91,7 @@ func (o *object) ownedByShare() bool {
 	return slices.ContainsFunc(o.Metadata.OwnerReferences, func(owner struct{ Kind string }) bool { return owner.Kind == "ShareManager" })
 }
 
-func (r *Reader) shares() []fabric.ShareLease {
+func (r *inventory) shares() []fabric.ShareLease {
 	unlessZeroed := func(t time.Time) time.Time {
 		if t.Unix() <= 0 {
 			return time.Time{}

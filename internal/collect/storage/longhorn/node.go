@@ -21,7 +21,7 @@ type nodeObjects struct {
 }
 
 // objectsByNode also has the nodes that only an engine or a replica names.
-func (r *Reader) objectsByNode() map[string]*nodeObjects {
+func (r *inventory) objectsByNode() map[string]*nodeObjects {
 	nodes := map[string]*nodeObjects{}
 	of := func(name string) *nodeObjects {
 		if nodes[name] == nil {
@@ -72,7 +72,7 @@ func label[T any](node *object, name string, parse func(string) (T, bool)) fabri
 	return parsed(node, labelPrefix+name, node.Metadata.Labels[labelPrefix+name], parse)
 }
 
-func (r *Reader) node(name string, from *nodeObjects) *fabric.LonghornNode {
+func (r *inventory) node(name string, from *nodeObjects) *fabric.LonghornNode {
 	n := &fabric.LonghornNode{
 		Name: name, Labels: notSupplied[map[string]string](kubeNodes), Address: notSupplied[netip.Addr](kubeNodes),
 		RunsV2:        !label(from.kube, "disable-v2-data-engine", boolean).Value() && (from.longhorn != nil || len(r.objects[longhornNodes]) == 0),
@@ -137,7 +137,7 @@ func nvmeDisks(node *object) fabric.Fact[[]string] {
 	return fabric.Known(names, node.at("disks"))
 }
 
-func (r *Reader) cores(from *nodeObjects) fabric.Fact[int] {
+func (r *inventory) cores(from *nodeObjects) fabric.Fact[int] {
 	if stated := setting(r, coreCountSetting, count); stated.Value() > 0 {
 		return stated
 	}
@@ -149,7 +149,7 @@ func (r *Reader) cores(from *nodeObjects) fabric.Fact[int] {
 }
 
 // cpuRequest prefers what the pod has to what the settings would give it.
-func (r *Reader) cpuRequest(from *nodeObjects) fabric.Fact[fabric.Millicores] {
+func (r *inventory) cpuRequest(from *nodeObjects) fabric.Fact[fabric.Millicores] {
 	if pod := from.pod; pod != nil && len(pod.Spec.Containers) > 0 {
 		return parsed(pod, "requests.cpu", cmp.Or(pod.Spec.Containers[0].Resources.Requests.CPU, "0"), cpuQuantity)
 	}

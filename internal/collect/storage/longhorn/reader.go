@@ -20,16 +20,41 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Reader implements input.Reader. Its zero value is ready.
-type Reader struct {
-	// objects holds each kind by name. Of two copies, the later stands.
+// NewReader returns the reader of Kubernetes objects.
+func NewReader() input.Reader {
+	return input.NewReader(inventory{}, func(files []*inventory, model *fabric.Fabric) {
+		var all inventory
+		for _, file := range files {
+			all.absorb(file)
+		}
+		all.addTo(model)
+	})
+}
+
+// inventory is the objects of one file, or of all.
+type inventory struct {
+	input.BlocksOnly
+	// objects holds each kind by name.
 	objects map[kind]map[string]*object
 	unread  []fabric.Unread
 	notes   []fabric.Note
 }
 
+// absorb keeps, of two copies of an object, the one that was saved later.
+func (r *inventory) absorb(other *inventory) {
+	for k, objects := range other.objects {
+		own := r.list(k)
+		for key, o := range objects {
+			if held := own[key]; held == nil || !o.seen.Known() || !held.seen.Value().After(o.seen.Value()) {
+				own[key] = o
+			}
+		}
+	}
+	r.unread, r.notes = append(r.unread, other.unread...), append(r.notes, other.notes...)
+}
+
 // list notes that a kind was supplied, even if there is no object of it.
-func (r *Reader) list(k kind) map[string]*object {
+func (r *inventory) list(k kind) map[string]*object {
 	if r.objects == nil {
 		r.objects = map[kind]map[string]*object{}
 	}
@@ -40,12 +65,12 @@ func (r *Reader) list(k kind) map[string]*object {
 }
 
 // sorted returns a kind's objects in the order of their names.
-func (r *Reader) sorted(k kind) []*object {
+func (r *inventory) sorted(k kind) []*object {
 	return slices.SortedFunc(maps.Values(r.objects[k]), func(a, b *object) int { return fabric.CompareNames(a.Metadata.Name, b.Metadata.Name) })
 }
 
 // add keeps an object, and returns it. A malformed one affects nothing else.
-func (r *Reader) add(k kind, data []byte, source fabric.Source) *object {
+func (r *inventory) add(k kind, data []byte, source fabric.Source) *object {
 	o, err := decodeObject(data)
 	source.What = fmt.Sprintf("%s/%.253s", k, o.Metadata.Name)
 	o.source = source
@@ -77,13 +102,15 @@ func isObjects(text string) bool {
 }
 
 // ReadText takes a whole file that parses, whatever its comments and annotations look like.
-func (r *Reader) ReadText(file input.File, text string) bool {
-	used, err := r.Read(input.Block{File: file.Path, Line: 1, Text: text})
+func (r *inventory) ReadText(file input.File, text string) bool {
+	used, err := r.Read(input.Block{File: file.Path, Line: 1, Text: text, At: file.At})
 	return used && err == nil
 }
 
-// Read implements input.Reader.
-func (r *Reader) Read(block input.Block) (bool, error) {
+func (r *inventory) Read(block input.Block) (bool, error) {
+	if strings.HasPrefix(block.Text, listingsStart) {
+		return true, r.readListings(block)
+	}
 	if block.Filtered || !isObjects(block.Text) {
 		return false, nil
 	}

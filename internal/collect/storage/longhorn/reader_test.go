@@ -11,9 +11,9 @@ import (
 )
 
 func read(text string) (*fabric.Longhorn, error) {
-	r, model := &Reader{}, &fabric.Fabric{}
+	r, model := &inventory{}, &fabric.Fabric{}
 	_, err := r.Read(input.Block{File: "saved", Line: 1, Text: text})
-	r.Finish(model)
+	r.addTo(model)
 	return model.Storage.Longhorn, err
 }
 

@@ -25,7 +25,7 @@ const (
 )
 
 // setting returns a Setting's value for the V2 engine. It is given bare, or as JSON by engine.
-func setting[T any](r *Reader, name string, parse func(string) (T, bool)) fabric.Fact[T] {
+func setting[T any](r *inventory, name string, parse func(string) (T, bool)) fabric.Fact[T] {
 	o := r.objects[settings][name]
 	if o == nil {
 		return notSupplied[T](settings)
@@ -37,7 +37,7 @@ func setting[T any](r *Reader, name string, parse func(string) (T, bool)) fabric
 	return parsed(o, "value", byEngine.V2, parse)
 }
 
-func (r *Reader) unapplied() fabric.Fact[[]string] {
+func (r *inventory) unapplied() fabric.Fact[[]string] {
 	fact := notSupplied[[]string](settings)
 	for _, name := range []string{interruptModeSetting, cpuMaskSetting, oldCPUMaskSetting, coreCountSetting} {
 		switch o := r.objects[settings][name]; {

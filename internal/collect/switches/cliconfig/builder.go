@@ -30,15 +30,16 @@ type Builder struct {
 	conditions map[*Section]Condition
 }
 
-func newBuilder(name string, os fabric.OS, parts []*part) *Builder {
+func newBuilder(name string, os fabric.OS, parts []*switches.Part) *Builder {
+	isFull := func(p *switches.Part) bool { return !isExcerpt(p.Block) && !switches.IsChangeFile(p.Block.File) }
 	b := &Builder{
 		Device:  &fabric.Device{Name: name, Kind: fabric.Switch, OS: os},
-		Excerpt: !slices.ContainsFunc(parts, func(p *part) bool { return !p.isExcerpt() && rank(p) == 0 }),
+		Excerpt: !slices.ContainsFunc(parts, isFull),
 		defects: map[fabric.Defect]bool{}, used: map[*Section]bool{}, gaps: switches.Gaps{},
 		Descriptions: map[string]string{}, conditions: map[*Section]Condition{},
 	}
 	for _, p := range parts {
-		b.blocks = append(b.blocks, p.block)
+		b.blocks = append(b.blocks, p.Block)
 	}
 	return b
 }

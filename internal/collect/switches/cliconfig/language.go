@@ -27,17 +27,16 @@ type Language struct {
 	Header *regexp.Regexp
 }
 
-// System returns the reader's view of a language. Build turns the parsed top level into ports.
-func (l *Language) System(os fabric.OS, build func(*Builder, *Section), show func(input.Block) *switches.Report) System {
-	return System{OS: os, Recognise: l.recognise, Show: show, Build: func(b *Builder, blocks []input.Block) { build(b, l.parse(b, blocks)) }}
+// System returns the assembler's view of a language. Build turns the parsed top level into ports.
+func (l *Language) System(os fabric.OS, build func(*Builder, *Section), show func(input.Block) *switches.Report) switches.System {
+	parseAndBuild := func(b *Builder, blocks []input.Block) { build(b, l.parse(b, blocks)) }
+	return Dialect{OS: os, Recognise: l.recognise, Show: show, Build: parseAndBuild}.System()
 }
 
 // The weights of the evidence for a language.
 const (
 	hintEvidence = 1 // the usual indentation, or the start of a script
 	portEvidence = 2
-	// MarkerEvidence is the weight of a line that only one system has.
-	MarkerEvidence = 10
 )
 
 // otherSystems begin lines of look-alike files: other switches, FRR and documentation.
@@ -49,19 +48,19 @@ var otherSystems = []string{
 // IsLookAlike reports whether a line shows that its file is none of our configurations.
 func IsLookAlike(text string) bool { return hasAnyPrefix(text, otherSystems) }
 
-func (l *Language) recognise(block input.Block) Sighting {
+func (l *Language) recognise(block input.Block) Likeness {
 	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred ", "configure terminal"},
 		func(word string) bool { return strings.Contains(block.Text, word) }) {
-		return Sighting{}
+		return Likeness{}
 	}
-	var sighting Sighting
+	var seen Likeness
 	lines := linesOf(block)
 	markers := slices.Clone(l.Markers)
 	commands, sameIndent, isScript := 0, false, false
 	for i, current := range lines {
 		text := current.text
 		if IsLookAlike(text) {
-			return Sighting{}
+			return Likeness{}
 		}
 		markers = slices.DeleteFunc(markers, func(marker string) bool { return strings.HasPrefix(text, marker) })
 		if current.isComment || (text[0] >= 'a' && text[0] <= 'z') || (text[0] >= '0' && text[0] <= '9') {
@@ -69,23 +68,23 @@ func (l *Language) recognise(block input.Block) Sighting {
 		}
 		isScript = isScript || text == "configure terminal"
 		if name := hostnameOn(text); name != "" && current.indent == lines[0].indent {
-			sighting.Hostname = name
+			seen.Hostname = name
 		}
 		if !sameIndent && mayBeInterface(text) && l.PortLine.MatchString(text) {
-			sighting.HasPorts = true
+			seen.HasPorts = true
 			sameIndent = i+1 < len(lines) && lines[i+1].indent == current.indent+l.Indent
 		}
 	}
-	if sighting.Evidence = MarkerEvidence * (len(l.Markers) - len(markers)); sighting.HasPorts {
-		sighting.Evidence += portEvidence
+	if seen.Evidence = switches.CertainEvidence * (len(l.Markers) - len(markers)); seen.HasPorts {
+		seen.Evidence += portEvidence
 	}
 	if sameIndent || isScript {
-		sighting.Evidence += hintEvidence
+		seen.Evidence += hintEvidence
 	}
 	if 2*commands < len(lines) {
-		return Sighting{}
+		return Likeness{}
 	}
-	return sighting
+	return seen
 }
 
 // headerLines is how far down a configuration its version is looked for.

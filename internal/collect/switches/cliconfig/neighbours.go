@@ -124,27 +124,3 @@ func (l *Neighbours) ReadDetail(labels Labels, heading *regexp.Regexp) {
 	}
 	flush()
 }
-
-// descriptions holds the port that has each description, by switch. Junos lists
-// a neighbour's description in place of its port. They stay out of the model,
-// because a description can hold anything.
-type descriptions map[string]map[string]string
-
-func shortName(name string) string {
-	short, _, _ := strings.Cut(strings.ToLower(name), ".")
-	return short
-}
-
-func (d descriptions) add(device string, ports map[string]string) { d[shortName(device)] = ports }
-
-func (d descriptions) resolve(devices []*fabric.Device) {
-	for _, device := range devices {
-		for _, port := range device.Ports {
-			for i, n := range port.Neighbours {
-				if name := d[shortName(n.Device)][n.Port]; name != "" && device.OS == fabric.Junos {
-					port.Neighbours[i].Port = name
-				}
-			}
-		}
-	}
-}

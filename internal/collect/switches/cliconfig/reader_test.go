@@ -12,7 +12,7 @@ import (
 
 	"github.com/rocevet/rocevet/collectors"
 	"github.com/rocevet/rocevet/internal/collect/input"
-	"github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	"github.com/rocevet/rocevet/internal/collect/switches/eos"
 	"github.com/rocevet/rocevet/internal/collect/switches/junos"
 	"github.com/rocevet/rocevet/internal/collect/switches/nxos"
@@ -183,14 +183,14 @@ func TestDamagedLinesLeakNothing(t *testing.T) {
 }
 
 func newReader() input.Reader {
-	return cliconfig.NewReader(eos.System(), nxos.System(), junos.System(), os10.System(), soniccli.System())
+	return switches.NewReader(eos.System(), nxos.System(), junos.System(), os10.System(), soniccli.System())
 }
 
-func fuzz(f *testing.F, system cliconfig.System, name string, seeds ...string) {
+func fuzz(f *testing.F, system switches.System, name string, seeds ...string) {
 	for _, seed := range append(seeds, st.Load(f, "testdata/"+name).Text) {
 		f.Add(seed)
 	}
-	st.Fuzz(f, func() input.Reader { return cliconfig.NewReader(system) })
+	st.Fuzz(f, func() input.Reader { return switches.NewReader(system) })
 }
 
 func FuzzEOS(f *testing.F) {

@@ -117,12 +117,10 @@ func (b *builder) policyOn(port string) *resolvedPolicy {
 		b.resolved[profiles] = b.share(b.resolve(&profiles))
 	}
 	resolved := b.resolved[profiles]
-	for _, shown := range b.shown {
-		if shown.port == port {
-			own := resolved.policy
-			b.layOver(&own, shown, func(string) bool { return true })
-			resolved = b.share(own)
-		}
+	if shown := b.shownFor(port); len(shown.listings) > 0 {
+		own := resolved.policy
+		shown.layOver(&own, func(string) bool { return true })
+		resolved = b.share(own)
 	}
 	return resolved
 }
@@ -140,10 +138,8 @@ func (b *builder) resolve(profiles *profileSet) policy {
 	if len(b.pools) > 0 {
 		p.buffer.Pool = b.pools[0]
 	}
-	for _, shown := range b.shown {
-		if shown.port == "" {
-			b.layOver(&p, shown, isGlobal)
-		}
+	if shown := b.shownFor(""); len(shown.listings) > 0 {
+		shown.layOver(&p, isGlobal)
 	}
 	return p
 }

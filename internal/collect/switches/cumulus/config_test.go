@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	st "github.com/rocevet/rocevet/internal/collect/switches/switchtest"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -82,13 +83,13 @@ func TestEveryFormGivesTheSameSwitch(t *testing.T) {
 		"session":  prompt + "nv set qos roce mode lossy\n" + prompt + "nv config show\n" + leafYAML(t).Text,
 		"stray '":  "nv set interface swp1 description Ann's\n" + commands,
 	} {
-		t.Run(name, func(t *testing.T) { wantLeaf(t, st.Clean(t, st.Read(t, NewReader(), st.File{Path: "a", Text: text}))) })
+		t.Run(name, func(t *testing.T) { wantLeaf(t, st.Clean(t, st.Read(t, newReader(), st.File{Path: "a", Text: text}))) })
 	}
 }
 
 func TestValuesKeepTheirLine(t *testing.T) {
 	for _, file := range []st.File{leaf(t), leafYAML(t)} {
-		got := st.Only(t, st.Read(t, NewReader(), file)).Ports[0].QoS.ClassAt(3).ECN.Max.Source()
+		got := st.Only(t, st.Read(t, newReader(), file)).Ports[0].QoS.ClassAt(3).ECN.Max.Source()
 		if got.File != file.Path || got.Line != file.LineOf("max-threshold") || got.Origin != fabric.Read {
 			t.Errorf("got %v", got)
 		}
@@ -148,26 +149,26 @@ func TestLaterLinesOverride(t *testing.T) {
 		for form, files := range map[string][]st.File{
 			"appended": {plus(leaf(t), c.lines...)}, "appended to yaml": {plus(leafYAML(t), c.lines...)}, "own file": {plan, leafYAML(t)},
 		} {
-			t.Run(name+"/"+form, func(t *testing.T) { c.check(t, st.Clean(t, st.Read(t, NewReader(), files...)).Port("swp1")) })
+			t.Run(name+"/"+form, func(t *testing.T) { c.check(t, st.Clean(t, st.Read(t, newReader(), files...)).Port("swp1")) })
 		}
 	}
 }
 
 func TestYAMLPatch(t *testing.T) {
 	patch := st.File{Path: "patch.yaml", Text: "- unset:\n    qos:\n      congestion-control:\n- set:\n    qos: {pfc: {default-global: {switch-priority: [3, 4]}}}\n"}
-	qos := st.Clean(t, st.Read(t, NewReader(), leaf(t), patch)).Ports[0].QoS
+	qos := st.Clean(t, st.Read(t, newReader(), leaf(t), patch)).Ports[0].QoS
 	st.WantCurve(t, qos.ClassAt(3), 150000, 1500000, 1)
 	st.Want(t, qos.PFC, fabric.Priorities(3, 4))
 }
 
 func TestAPlanAloneImpliesNothing(t *testing.T) {
-	port := st.Clean(t, st.Read(t, NewReader(), st.File{Path: "plan", Text: "nv set interface swp1 qos pfc-watchdog\n"})).Port("swp1")
+	port := st.Clean(t, st.Read(t, newReader(), st.File{Path: "plan", Text: "nv set interface swp1 qos pfc-watchdog\n"})).Port("swp1")
 	st.WantUnknown(t, port.QoS.PFC, fabric.Absent)
 	st.WantUnknown(t, port.MTU, fabric.Absent)
 }
 
 func TestNamedProfiles(t *testing.T) {
-	device := st.Clean(t, st.Read(t, NewReader(), plus(leaf(t),
+	device := st.Clean(t, st.Read(t, newReader(), plus(leaf(t),
 		"nv set qos pfc store switch-priority 5", "nv set interface swp1,bond1 qos pfc profile store",
 		"nv set qos mapping edge dscp 26,40-41 switch-priority 5", "nv set interface swp1 qos mapping profile edge",
 		"nv set qos congestion-control bulk traffic-class 0 min-threshold-bytes 7", "nv set interface swp2 qos congestion-control bulk",
@@ -195,7 +196,7 @@ func TestDefects(t *testing.T) {
 		{"nv set interface bond1 qos pfc-watchdog", fabric.Misapplied, "pfc-watchdog on bond1"},
 		{"nv set qos pfc default-global xoff-threshold 10 xon-threshold 20", fabric.Misapplied, "qos pfc default-global"},
 	} {
-		st.WantDefect(t, st.Only(t, st.Read(t, NewReader(), plus(leaf(t), c.line))), c.kind, c.object)
+		st.WantDefect(t, st.Only(t, st.Read(t, newReader(), plus(leaf(t), c.line))), c.kind, c.object)
 	}
 }
 
@@ -217,7 +218,7 @@ func TestWhatIsNotUnderstoodIsListedAndUnknown(t *testing.T) {
 		"nv set system config snippet x file /etc/mlx/datapath/qos/qos_infra.conf": "trust dscp pfc ecn",
 	} {
 		file := plus(leaf(t), line)
-		model := st.Read(t, NewReader(), file)
+		model := st.Read(t, newReader(), file)
 		st.WantNote(t, model, fabric.NoteNotUnderstood, file.LineOf(line))
 		port := st.Only(t, model).Port("swp1")
 		gaps := []fabric.Gap{
@@ -258,7 +259,7 @@ func TestDamagedAndOversizedFiles(t *testing.T) {
 		{bomb, input.ErrLimit.Error()},
 		{strings.Repeat("nv set interface vlan1-4000 type svi\n", 300), input.ErrLimit.Error()},
 	} {
-		used, err := NewReader().Read(input.Block{File: "a", Line: 1, Text: c.text})
+		used, err := st.Offer(System(), input.Block{File: "a", Line: 1, Text: c.text})
 		if !used || err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
@@ -274,7 +275,7 @@ func TestOtherInputsAreLeftAlone(t *testing.T) {
 		"How we set it up\n\nWe once tried\nnv set qos roce mode lossy\nbut it was slower,\nso we went back\nto the default.\n",
 		st.Load(t, "../sonic/testdata/leaf1-show.txt").Text,
 	} {
-		if used, err := NewReader().Read(input.Block{File: "a", Line: 1, Text: text}); used || err != nil {
+		if used, err := st.Offer(System(), input.Block{File: "a", Line: 1, Text: text}); used || err != nil {
 			t.Errorf("took %.40q: %v", text, err)
 		}
 	}
@@ -284,5 +285,7 @@ func FuzzReader(f *testing.F) {
 	for _, file := range []st.File{leaf(f), leafYAML(f), session(f)} {
 		f.Add(file.Text)
 	}
-	st.Fuzz(f, NewReader)
+	st.Fuzz(f, newReader)
 }
+
+func newReader() input.Reader { return switches.NewReader(System()) }

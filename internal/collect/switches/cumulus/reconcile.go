@@ -1,6 +1,7 @@
 package cumulus
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,46 +9,63 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// layOver puts what the switch reports in the place of what its settings
-// imply, for the features that the listing speaks for.
-func (b *builder) layOver(p *policy, shown *shownPolicy, speaksFor func(feature string) bool) {
+// overlay is the listings about one port, or about the whole switch.
+type overlay struct {
+	*builder
+	owner    string
+	listings []*shownPolicy
+}
+
+// shownFor takes an empty port for the whole switch.
+func (b *builder) shownFor(port string) overlay {
+	listings := slices.DeleteFunc(slices.Clone(b.shown), func(s *shownPolicy) bool { return s.port != port })
+	return overlay{b, cmp.Or(port, "every port"), listings}
+}
+
+// layOver settles what the switch reports against what its settings imply, for
+// the features that the listings speak for.
+func (o overlay) layOver(p *policy, speaksFor func(feature string) bool) {
 	if speaksFor(featureMapping) {
-		settle(b, "trust mode", &p.trust, shown.trust, equal)
+		settle(o, "the trust mode", p, equal, func(p *policy) *fabric.Fact[fabric.Trust] { return &p.trust })
 		for code := range p.dscp {
-			settle(b, "DSCP map", &p.dscp[code], shown.dscp[code], equal)
+			settle(o, "the DSCP map", p, equal, func(p *policy) *fabric.Fact[int] { return &p.dscp[code] })
 		}
 		for code := range p.pcp {
-			settle(b, "PCP map", &p.pcp[code], shown.pcp[code], equal)
+			settle(o, "the PCP map", p, equal, func(p *policy) *fabric.Fact[int] { return &p.pcp[code] })
 		}
 	}
 	if speaksFor(featurePFC) {
-		settle(b, "PFC priorities", &p.pfc, shown.pfc, equal)
-		p.cable = shown.cable.Or(p.cable)
+		settle(o, "the PFC priorities", p, equal, func(p *policy) *fabric.Fact[fabric.PrioritySet] { return &p.pfc })
+		settle(o, "the cable length", p, equal, func(p *policy) *fabric.Fact[fabric.Metres] { return &p.cable })
 	}
 	for priority := range p.queues {
-		settle(b, "queue map", &p.queues[priority], shown.queues[priority], equal)
+		settle(o, "the queue map", p, equal, func(p *policy) *fabric.Fact[int] { return &p.queues[priority] })
 	}
 	for queue := range queueCount {
 		if speaksFor(featureScheduler) {
-			settle(b, "scheduler", &p.schedulers[queue], shown.schedulers[queue], equal)
+			settle(o, "the scheduler", p, equal, func(p *policy) *fabric.Fact[fabric.Scheduler] { return &p.schedulers[queue] })
 		}
-		if curve, seen := &p.curves[queue], &shown.curves[queue]; speaksFor(featureECN) {
-			settle(b, "queues that mark", &curve.Enabled, seen.Enabled, equal)
-			curve.Drops = seen.Drops.Or(curve.Drops)
-			b.settleCurve(curve, seen, shown.oneCurve && queue != roceQueue)
+		if speaksFor(featureECN) {
+			o.settleCurve(p, queue)
 		}
 	}
 }
 
 // settleCurve only fills gaps from a curve that may be another queue's.
-func (b *builder) settleCurve(curve, seen *fabric.ECN, mayBeOthers bool) {
-	if mayBeOthers {
-		curve.Min, curve.Max, curve.Pmax = curve.Min.Or(seen.Min), curve.Max.Or(seen.Max), curve.Pmax.Or(seen.Pmax)
-		return
+func (o overlay) settleCurve(p *policy, queue int) {
+	settle(o, "the queues that mark", p, equal, func(p *policy) *fabric.Fact[bool] { return &p.curves[queue].Enabled })
+	settle(o, "the queues that mark", p, equal, func(p *policy) *fabric.Fact[bool] { return &p.curves[queue].Drops })
+	mayBeOthers := func(shown *shownPolicy) bool { return shown.oneCurve && queue != roceQueue }
+	own := o
+	own.listings = slices.DeleteFunc(slices.Clone(o.listings), mayBeOthers)
+	settle(own, "the ECN thresholds", p, roundsTo, func(p *policy) *fabric.Fact[fabric.Threshold] { return &p.curves[queue].Min })
+	settle(own, "the ECN thresholds", p, roundsTo, func(p *policy) *fabric.Fact[fabric.Threshold] { return &p.curves[queue].Max })
+	settle(own, "the marking probability", p, equal, func(p *policy) *fabric.Fact[fabric.Fraction] { return &p.curves[queue].Pmax })
+	for _, shown := range o.listings {
+		if curve, seen := &p.curves[queue], &shown.curves[queue]; mayBeOthers(shown) {
+			curve.Min, curve.Max, curve.Pmax = curve.Min.Or(seen.Min), curve.Max.Or(seen.Max), curve.Pmax.Or(seen.Pmax)
+		}
 	}
-	settle(b, "ECN thresholds", &curve.Min, seen.Min, roundsTo)
-	settle(b, "ECN thresholds", &curve.Max, seen.Max, roundsTo)
-	settle(b, "marking probability", &curve.Pmax, seen.Pmax, equal)
 }
 
 func equal[T comparable](a, b T) bool { return a == b }
@@ -55,25 +73,21 @@ func equal[T comparable](a, b T) bool { return a == b }
 // thresholdStep is more than the ASIC rounds a threshold up by: 64 cells.
 const thresholdStep = 64 * 256
 
-func roundsTo(set, shown fabric.Threshold) bool {
-	return math.Abs(set.Amount-shown.Amount) <= thresholdStep+set.Amount/100
+func roundsTo(a, b fabric.Threshold) bool {
+	return math.Abs(a.Amount-b.Amount) <= thresholdStep+min(a.Amount, b.Amount)/100
 }
 
-var disputed = fabric.Unknown[struct{}](fabric.Gap{
-	Reason: fabric.Unreliable, Detail: "the configuration and `nv show` disagree", Remedy: "collect both again, after `nv config apply`",
-})
-
-// settle lets a shown value stand, unless it contradicts a line of another input.
-func settle[T any](b *builder, what string, fact *fabric.Fact[T], shown fabric.Fact[T], agree func(set, shown T) bool) {
-	switch {
-	case switches.IsUnstated(shown), fact.Gap().Reason == fabric.Unreliable:
-	case shown.Known() && fact.Source().Line > 0 && !agree(fact.Value(), shown.Value()):
-		note := switches.NoteAt(fabric.NoteConflict, shown.Source(), "this line and "+fact.Source().String()+" disagree on the "+what)
-		if !slices.Contains(b.notes, note) {
-			b.notes = append(b.notes, note)
+// settle decides one field of a policy. The listings come first, so that they are cited where all agree.
+func settle[T any](o overlay, setting string, p *policy, agree func(a, b T) bool, field func(*policy) *fabric.Fact[T]) {
+	var claims []fabric.Claim[T]
+	for _, shown := range o.listings {
+		if fact := *field(&shown.policy); !switches.IsUnstated(fact) {
+			claims = append(claims, fabric.Claim[T]{Fact: fact, From: shown.from})
 		}
-		*fact = switches.Lacking[T](disputed)
-	default:
-		*fact = shown
+	}
+	claims = append(claims, fabric.Claim[T]{Fact: *field(p)})
+	fact, note := fabric.SettleFunc(fabric.Subject{Setting: setting, Owner: o.owner}, agree, claims...)
+	if *field(p) = fact; note != nil && !slices.Contains(o.notes, *note) {
+		o.notes = append(o.notes, *note)
 	}
 }

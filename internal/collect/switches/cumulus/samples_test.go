@@ -9,7 +9,7 @@ import (
 
 func readSample(t *testing.T, name string, before ...st.File) *fabric.Device {
 	t.Helper()
-	return st.Clean(t, st.Read(t, NewReader(), append(before, st.Sample(t, "cumulus/"+name))...))
+	return st.Clean(t, st.Read(t, newReader(), append(before, st.Sample(t, "cumulus/"+name))...))
 }
 
 func TestConfigurationSamples(t *testing.T) {
@@ -86,7 +86,7 @@ func BenchmarkRead(b *testing.B) {
 		file := st.Sample(b, "cumulus/"+name)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				st.Read(b, NewReader(), file)
+				st.Read(b, newReader(), file)
 			}
 		})
 	}

@@ -12,7 +12,9 @@ import (
 // maxSettings bounds what the lists and ranges of one file expand to.
 const maxSettings = 1_000_000
 
-// script is the changes that one file makes to one switch, in order.
+var errTooManySettings = fmt.Errorf("NVUE configuration whose ranges make more than %d settings: %w", maxSettings, input.ErrLimit)
+
+// script is the changes that one block makes to one switch, in order.
 type script struct {
 	edits    []edit
 	size     int
@@ -37,7 +39,7 @@ func (s *script) add(statements []statement, partial bool) error {
 				expanded *= len(keys)
 			}
 			if s.size += expanded; s.size > maxSettings {
-				return fmt.Errorf("NVUE configuration whose ranges make more than %d settings: %w", maxSettings, input.ErrLimit)
+				return errTooManySettings
 			}
 			if e.action == actionSet && e.path[0][0] == "system" && e.value != "" && e.path[1][0] == "hostname" {
 				s.hostname, setsName = e.value, true

@@ -195,7 +195,7 @@ func (l *listing) source(line int, what string) fabric.Source { return l.block.S
 
 func (l *listing) policy() *shownPolicy {
 	if l.shown == nil {
-		l.shown = &shownPolicy{port: l.port, command: l.block.Command()}
+		l.shown = &shownPolicy{port: l.port}
 	}
 	return l.shown
 }

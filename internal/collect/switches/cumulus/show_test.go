@@ -14,7 +14,7 @@ import (
 func session(tb testing.TB) st.File { return st.Load(tb, "testdata/leaf1-show.txt") }
 
 func TestShowOutputJoinsTheConfiguration(t *testing.T) {
-	device := st.Clean(t, st.Read(t, NewReader(), session(t), leafYAML(t)))
+	device := st.Clean(t, st.Read(t, newReader(), session(t), leafYAML(t)))
 	port := device.Port("swp1")
 	wantRoCEDefaults(t, &port.QoS)
 	st.WantCurve(t, port.QoS.ClassAt(3), 150000, 400000, 0.2)
@@ -34,21 +34,21 @@ func TestShowOutputJoinsTheConfiguration(t *testing.T) {
 	}
 }
 
-func TestShowOutputThatContradictsTheConfiguration(t *testing.T) {
+func TestStateInForceBeatsTheConfiguration(t *testing.T) {
 	shown := session(t).Replace(t, "pfc-priority      3", "pfc-priority      4")
-	model := st.Read(t, NewReader(), leaf(t), shown)
-	st.WantNote(t, model, fabric.NoteConflict, shown.LineOf("pfc-priority"))
-	st.WantUnknown(t, st.Only(t, model).Port("swp1").QoS.PFC, fabric.Unreliable)
+	model := st.Read(t, newReader(), leaf(t), shown)
+	st.WantNote(t, model, fabric.NoteConflict, leaf(t).LineOf("qos roce mode"))
+	st.Want(t, st.Only(t, model).Port("swp1").QoS.PFC, fabric.Priorities(4))
 }
 
 func TestGlobalListingDoesNotSpeakForNamedProfiles(t *testing.T) {
 	config := plus(leaf(t), "nv set qos pfc store switch-priority 5", "nv set interface swp1 qos pfc profile store")
-	st.Want(t, st.Clean(t, st.Read(t, NewReader(), config, session(t))).Port("swp1").QoS.PFC, fabric.Priorities(5))
+	st.Want(t, st.Clean(t, st.Read(t, newReader(), config, session(t))).Port("swp1").QoS.PFC, fabric.Priorities(5))
 }
 
 func TestShownValueThatIsNotUnderstood(t *testing.T) {
 	shown := session(t).Replace(t, "pcp,dscp", "sometimes")
-	model := st.Read(t, NewReader(), leaf(t), shown)
+	model := st.Read(t, newReader(), leaf(t), shown)
 	st.WantNote(t, model, fabric.NoteNotUnderstood, shown.LineOf("sometimes"))
 	st.WantUnknown(t, st.Only(t, model).Port("swp1").QoS.Trust, fabric.NotUnderstood)
 }
@@ -56,9 +56,9 @@ func TestShownValueThatIsNotUnderstood(t *testing.T) {
 func TestBareListingTakesItsPortFromTheFileName(t *testing.T) {
 	text := session(t).Text
 	text = text[strings.LastIndex(text, "pfc-watchdog\n")+len("pfc-watchdog\n"):]
-	device := st.Clean(t, st.Read(t, NewReader(), leaf(t), st.File{Path: "testdata/swp4s1-watchdog.txt", Text: text}))
+	device := st.Clean(t, st.Read(t, newReader(), leaf(t), st.File{Path: "testdata/swp4s1-watchdog.txt", Text: text}))
 	st.Want(t, device.Port("swp4s1").Counters.Latest(fabric.WatchdogStorms.At(3)), 1)
-	if _, err := NewReader().Read(input.Block{File: "out.txt", Line: 1, Text: text}); !errors.Is(err, errNoPort) {
+	if _, err := st.Offer(System(), input.Block{File: "out.txt", Line: 1, Text: text}); !errors.Is(err, errNoPort) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -89,7 +89,7 @@ swp2       100G   Default  node1       ens1`),
   "lldp": {"neighbor": {"node1": {"chassis": {"system-name": "node1"}, "port": {"name": "ens1"}}}}}}`),
 		typed("sudo lldpctl", "LLDP neighbors:\nInterface:    swp2, via: LLDP\n  Chassis:\n    SysName:      node1\n  Port:\n    PortID:       ifname ens1\n"),
 	} {
-		got := st.Clean(t, st.Read(t, NewReader(), leaf(t), file)).Port("swp2").Neighbours
+		got := st.Clean(t, st.Read(t, newReader(), leaf(t), file)).Port("swp2").Neighbours
 		if len(got) != 1 || got[0].Device != "node1" || got[0].Port != "ens1" {
 			t.Errorf("%s: got %v", file.Text, got)
 		}
@@ -101,7 +101,7 @@ func TestPauseCountersInEveryForm(t *testing.T) {
 		typed("sudo ethtool -S swp2", "NIC statistics:\n  HwIfInOctets: 1\n  HwIfInPfc3Pkt: 42\n"),
 		typed("nv show interface swp2 qos roce counters -o json", `{"rx-stats": {"rx-pfc-stats": {"pause-packets": 42}, "rx-roce-stats": {}}}`),
 	} {
-		st.Want(t, st.Clean(t, st.Read(t, NewReader(), leaf(t), file)).Port("swp2").Counters.Latest(fabric.RxPauseFrames.At(3)), 42)
+		st.Want(t, st.Clean(t, st.Read(t, newReader(), leaf(t), file)).Port("swp2").Counters.Latest(fabric.RxPauseFrames.At(3)), 42)
 	}
 }
 
@@ -110,7 +110,7 @@ func TestListingsOfOneFeature(t *testing.T) {
 traffic-class  ECN     RED      Min Th   Max Th    Probability
 -------------  ------  -------  -------  --------  -----------
 4              enable  disable  40000 B  200000 B  10`
-	qos := &st.Clean(t, st.Read(t, NewReader(),
+	qos := &st.Clean(t, st.Read(t, newReader(),
 		typed("nv show qos congestion-control default-global", curves),
 		typed("nv show qos egress-queue-mapping default-global", "switch-priority  traffic-class\n---------------  -------------\n3                4"),
 		typed("nv show interface swp1 qos egress-scheduler", "traffic-class  mode  bw-percent\n-------------  ----  ----------\n4              dwrr  30"),
@@ -131,7 +131,7 @@ rx                 enable
 		typed("nv show qos congestion-control spare", curves),
 		typed("nv show interface swp1 qos remark", "switch-priority  pcp  dscp\n---------------  ---  ----\n3                3    8"),
 	} {
-		if used, _ := NewReader().Read(input.Split(file.Path, file.Text)[0]); used {
+		if used, _ := st.Offer(System(), input.Split(file.Path, file.Text)[0]); used {
 			t.Errorf("took %s", file.Text)
 		}
 	}

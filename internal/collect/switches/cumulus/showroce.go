@@ -11,7 +11,7 @@ import (
 // shownPolicy is what `nv show qos roce`, or its like for one port, reports.
 type shownPolicy struct {
 	policy
-	command string
+	from *fabric.Collection
 	// oneCurve is true when the listing gives one curve for all queues that mark.
 	oneCurve bool
 	port     string         // empty for the whole switch

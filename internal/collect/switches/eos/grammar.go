@@ -4,12 +4,13 @@ package eos
 import (
 	"regexp"
 
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // System returns the description of EOS for a reader.
-func System() cli.System { return language.System(fabric.EOS, build, show) }
+func System() switches.System { return language.System(fabric.EOS, build, show) }
 
 var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "Ethernet", Indent: 3,

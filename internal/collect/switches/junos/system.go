@@ -14,8 +14,10 @@ import (
 )
 
 // System returns the description of Junos for a reader.
-func System() cli.System {
-	return cli.System{OS: fabric.Junos, Recognise: recognise, Build: build, Show: show}
+func System() switches.System {
+	system := cli.Dialect{OS: fabric.Junos, Recognise: recognise, Build: build, Show: show}.System()
+	system.ListsDescriptions = true
+	return system
 }
 
 var (
@@ -25,37 +27,37 @@ var (
 	hostnameLine = regexp.MustCompile(`^(?:set (?:groups \S+ )?system host-name "?([\w.-]+)"?|host-name "?([\w.-]+)"?;)$`)
 )
 
-func recognise(block input.Block) cli.Sighting {
-	var sighting cli.Sighting
+func recognise(block input.Block) cli.Likeness {
+	var seen cli.Likeness
 	if args := block.Args; len(args) > 0 && isCommand(args[0]) {
 		if strings.Contains(block.Text, "[edit") || (len(args) > 1 && top.words[args[1]] != nil) {
-			sighting.Evidence = cli.MarkerEvidence
+			seen.Evidence = switches.CertainEvidence
 		}
-		return sighting
+		return seen
 	}
 	isStanza := len(stanzaOf(block)) > 0
 	if !isStanza && !strings.Contains(block.Text, "class-of-service") && !strings.Contains(block.Text, "interfaces") {
-		return sighting
+		return seen
 	}
 	hasService, hasStatements := isStanza, false
 	for _, text := range block.Lines() {
 		if text = strings.TrimSpace(text); cli.IsLookAlike(text) {
-			return cli.Sighting{}
+			return cli.Likeness{}
 		}
 		first, _, _ := strings.Cut(text, " ")
 		hasStatements = hasStatements || isCommand(first) || strings.HasSuffix(text, ";") || strings.HasSuffix(text, "}")
 		hasService = hasService || serviceLine.MatchString(text)
-		sighting.HasPorts = sighting.HasPorts || (portLine.MatchString(text) && (isCommand(first) || strings.ContainsAny(text, "{;")))
-		if sighting.Hostname == "" && strings.Contains(text, "host-name ") {
+		seen.HasPorts = seen.HasPorts || (portLine.MatchString(text) && (isCommand(first) || strings.ContainsAny(text, "{;")))
+		if seen.Hostname == "" && strings.Contains(text, "host-name ") {
 			if groups := hostnameLine.FindStringSubmatch(text); groups != nil {
-				sighting.Hostname = strings.Clone(groups[1] + groups[2])
+				seen.Hostname = strings.Clone(groups[1] + groups[2])
 			}
 		}
 	}
-	if hasStatements && (hasService || sighting.HasPorts) {
-		sighting.Evidence = 10 * cli.MarkerEvidence // no other system's markers can outweigh the syntax
+	if hasStatements && (hasService || seen.HasPorts) {
+		seen.Evidence = 10 * switches.CertainEvidence // no other system's markers can outweigh the syntax
 	}
-	return sighting
+	return seen
 }
 
 // stanzaOf returns the path that a command such as `show configuration

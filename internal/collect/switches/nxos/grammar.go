@@ -5,12 +5,13 @@ package nxos
 import (
 	"regexp"
 
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // System returns the description of NX-OS for a reader.
-func System() cli.System { return language.System(fabric.NXOS, build, show) }
+func System() switches.System { return language.System(fabric.NXOS, build, show) }
 
 var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "Ethernet", Indent: 2,

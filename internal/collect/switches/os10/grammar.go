@@ -4,12 +4,13 @@ package os10
 import (
 	"regexp"
 
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // System returns the description of OS10 for a reader.
-func System() cli.System { return language.System(fabric.OS10, build, show) }
+func System() switches.System { return language.System(fabric.OS10, build, show) }
 
 var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "ethernet", Indent: 1,

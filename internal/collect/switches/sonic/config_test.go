@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	st "github.com/rocevet/rocevet/internal/collect/switches/switchtest"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -38,7 +39,7 @@ func wantLeaf(t *testing.T, device *fabric.Device) {
 
 func TestConfiguration(t *testing.T) {
 	file := leaf(t)
-	device := st.Clean(t, st.Read(t, NewReader(), file))
+	device := st.Clean(t, st.Read(t, newReader(), file))
 	wantLeaf(t, device)
 	first, last := &device.Ports[0].QoS, &device.Ports[3].QoS
 	if first.DSCP != last.DSCP || first.Class(3) != last.Class(3) || first.Class(0) != last.Class(0) {
@@ -74,7 +75,7 @@ func TestLayouts(t *testing.T) {
 		"chassis":    file.Replace(t, `"Ethernet12|6"`, `"leaf1|Asic0|Ethernet12|6"`, `"Ethernet8|6"`, `"leaf2|Asic0|Ethernet12|3"`).Text,
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantLeaf(t, st.Clean(t, st.Read(t, NewReader(), st.File{Path: "config_db.json", Text: text})))
+			wantLeaf(t, st.Clean(t, st.Read(t, newReader(), st.File{Path: "config_db.json", Text: text})))
 		})
 	}
 }
@@ -97,7 +98,7 @@ func TestWhatIsNotUnderstoodIsListedAndUnknown(t *testing.T) {
 	} {
 		t.Run(c.bad, func(t *testing.T) {
 			file := leaf(t).Replace(t, c.old, c.bad)
-			model := st.Read(t, NewReader(), file)
+			model := st.Read(t, newReader(), file)
 			st.WantNote(t, model, fabric.NoteNotUnderstood, file.LineOf(c.bad))
 			ports := st.Only(t, model).Ports
 			if c.gap == nil {
@@ -112,7 +113,7 @@ func TestWhatIsNotUnderstoodIsListedAndUnknown(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	read := func(pairs ...string) (*fabric.Device, *fabric.QoS) {
-		device := st.Only(t, st.Read(t, NewReader(), leaf(t).Replace(t, pairs...)))
+		device := st.Only(t, st.Read(t, newReader(), leaf(t).Replace(t, pairs...)))
 		return device, &device.Ports[0].QoS
 	}
 	t.Run("no WRED profile", func(t *testing.T) {
@@ -159,7 +160,7 @@ func TestPatches(t *testing.T) {
 		appended.Text += text
 		for _, files := range [][]st.File{{{Path: "/tmp/plan.json", Text: text}, leaf(t)}, {appended}} {
 			t.Run(name, func(t *testing.T) {
-				port := st.Only(t, st.Read(t, NewReader(), files...)).Ports[0]
+				port := st.Only(t, st.Read(t, newReader(), files...)).Ports[0]
 				st.Want(t, port.QoS.Class(3).Buffer.Headroom, 99)
 				st.Want(t, port.QoS.Class(3).Buffer.Size, 164608)
 				st.Want(t, port.QoS.Watchdog, fabric.Watchdog{})
@@ -175,12 +176,12 @@ func TestDynamicModel(t *testing.T) {
 		"BUFFER_PG": {"Ethernet0|3-4": {"profile": "NULL"}}, "BUFFER_POOL": {"ingress_lossless_pool": {"type": "ingress"}},
 		"DEFAULT_LOSSLESS_BUFFER_PARAMETER": {"A": {"default_dynamic_th": "-1", "over_subscribe_ratio": "4"}},
 		"LOSSLESS_TRAFFIC_PATTERN": {"A": {"mtu": "1024", "small_packet_percentage": "100"}}}`}
-	buffer := st.Clean(t, st.Read(t, NewReader(), config)).Ports[0].QoS.Class(3).Buffer
+	buffer := st.Clean(t, st.Read(t, newReader(), config)).Ports[0].QoS.Class(3).Buffer
 	st.Want(t, buffer.Headroom, 283648)
 	st.Want(t, buffer.Alpha, 0.5)
 	st.Want(t, buffer.Pool.SharedHeadroom, 2*283648/4)
 
-	buffer = st.Clean(t, st.Read(t, NewReader(), config.Replace(t, "ACS-SN5600", "Other"))).Ports[0].QoS.Class(3).Buffer
+	buffer = st.Clean(t, st.Read(t, newReader(), config.Replace(t, "ACS-SN5600", "Other"))).Ports[0].QoS.Class(3).Buffer
 	st.WantUnknown(t, buffer.Headroom, fabric.Absent)
 }
 
@@ -192,7 +193,7 @@ func TestDamagedJSON(t *testing.T) {
 		file.Replace(t, `"ToRRouter"}`, `"ToRRouter"}}}`).Text: "after the closing brace",
 		`{"PORT":` + strings.Repeat("[", 1000):                 "nested",
 	} {
-		used, err := NewReader().Read(input.Block{Line: 1, Text: text})
+		used, err := st.Offer(System(), input.Block{Line: 1, Text: text})
 		if !used || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, %v; want an error with %q", used, err, want)
 		}
@@ -202,7 +203,7 @@ func TestDamagedJSON(t *testing.T) {
 func TestSecretsStayOut(t *testing.T) {
 	file := leaf(t).Replace(t, `"PORT": {`, `"TACPLUS": {"global": {"passkey": "hunter2"}}, "SNMP_COMMUNITY": {"hunter2": {}}, "PORT": {`,
 		`"admin_status"`, `"description": "hunter2", "admin_status"`, `"150000"`, `"hunter2"`, `"type": "STRICT"`, `"key": "hunter2"`)
-	model := st.Read(t, NewReader(), file)
+	model := st.Read(t, newReader(), file)
 	dump := fmt.Sprintf("%+v %+v", model.Notes, *model.Devices[0])
 	for _, port := range model.Devices[0].Ports {
 		dump += fmt.Sprintf("%+v %+v", *port, *port.QoS.Class(3))
@@ -218,7 +219,7 @@ func TestOtherInputsAreLeftAlone(t *testing.T) {
 		`{"DEVICE_METADATA": {"localhost": {"buffer_model": "traditional"}}}`,
 		"Ingress shared pool occupancy per PG:\n     Port    PG0\n---------  -----\nEthernet0    100\n",
 	} {
-		if used, err := NewReader().Read(input.Block{Line: 1, Text: text}); used || err != nil {
+		if used, err := st.Offer(System(), input.Block{Line: 1, Text: text}); used || err != nil {
 			t.Errorf("%q: got %v, %v", text, used, err)
 		}
 	}
@@ -229,13 +230,15 @@ func FuzzReader(f *testing.F) {
 	f.Add(st.Load(f, "testdata/leaf1-show.txt").Text)
 	f.Add("100000 5m 1248 1248 54080 0 2496\n")
 	f.Add(`[{"op": "add", "path": "/QUEUE/Ethernet0|3", "value": {"scheduler": "a"}}]`)
-	st.Fuzz(f, NewReader)
+	st.Fuzz(f, newReader)
 }
 
 func BenchmarkRead(b *testing.B) {
 	file := st.Sample(b, "sonic/config/s6000-td2-full.json")
 	b.SetBytes(int64(len(file.Text)))
 	for b.Loop() {
-		st.Read(b, NewReader(), file)
+		st.Read(b, newReader(), file)
 	}
 }
+
+func newReader() input.Reader { return switches.NewReader(System()) }

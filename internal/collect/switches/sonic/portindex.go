@@ -50,7 +50,7 @@ func (b *builder) indexEntry(e *entry) {
 	parts := strings.Split(e.key, "|")
 	// A chassis keys its virtual output queues by line card and ASIC as well.
 	if len(parts) == 4 {
-		if !strings.EqualFold(parts[0], b.db.metadata().text("hostname")) {
+		if !fabric.IdentityOf(parts[0]).Matches(fabric.IdentityOf(b.db.metadata().text("hostname"))) {
 			return
 		}
 		parts = parts[2:]

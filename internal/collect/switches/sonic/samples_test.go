@@ -18,7 +18,7 @@ func readSamples(t *testing.T, names ...string) *fabric.Device {
 	for _, name := range names {
 		files = append(files, st.Sample(t, "sonic/"+name))
 	}
-	return st.Clean(t, st.Read(t, NewReader(), files...))
+	return st.Clean(t, st.Read(t, newReader(), files...))
 }
 
 func hasPFC(priorities ...fabric.Priority) func(*fabric.Port) bool {
@@ -183,7 +183,7 @@ func TestLookupSamples(t *testing.T) {
 	} {
 		config := st.File{Path: "config_db.json", Text: fmt.Sprintf(`{"PORT": {"Ethernet0": {"speed": "%d000"}},
 			"CABLE_LENGTH": {"A": {"Ethernet0": %q}}, "PORT_QOS_MAP": {"Ethernet0": {"pfc_enable": "3"}}}`, c.gbps, c.cable)}
-		device := st.Clean(t, st.Read(t, NewReader(), config, st.Sample(t, "sonic/pg_profile_lookup/"+c.name+".ini")))
+		device := st.Clean(t, st.Read(t, newReader(), config, st.Sample(t, "sonic/pg_profile_lookup/"+c.name+".ini")))
 		st.Want(t, device.Ports[0].QoS.ClassAt(3).Buffer.Headroom, c.want)
 	}
 }
@@ -215,7 +215,7 @@ func TestPausePointsMatchHardwareTests(t *testing.T) {
 		}, 60204, 625, 0.015},
 	} {
 		files := slices.Concat(c.files, []st.File{longCable(c.port), st.Sample(t, "sonic/pg_profile_lookup/"+c.lookup+".ini")})
-		device := st.Only(t, st.Read(t, NewReader(), files...))
+		device := st.Only(t, st.Read(t, newReader(), files...))
 		buffer, cell := device.Port(c.port).QoS.ClassAt(3).Buffer, float64(device.CellSize.Value())
 		pause, headroom := float64(physics.PausePoint(buffer).Value())/cell, float64(buffer.Headroom.Value())/cell
 		t.Logf("%s: pause at %.1f cells, headroom %.0f", c.lookup, pause, headroom)
@@ -224,7 +224,7 @@ func TestPausePointsMatchHardwareTests(t *testing.T) {
 		}
 	}
 	unsized := describe("DellEMC-Z9332f-O32", "Ethernet0", tomahawkPool)
-	device := st.Only(t, st.Read(t, NewReader(), unsized, longCable("Ethernet0"), st.Sample(t, "sonic/pg_profile_lookup/tomahawk3-Z9332f.ini")))
+	device := st.Only(t, st.Read(t, newReader(), unsized, longCable("Ethernet0"), st.Sample(t, "sonic/pg_profile_lookup/tomahawk3-Z9332f.ini")))
 	st.Want(t, device.Ports[0].QoS.ClassAt(3).Buffer.Headroom, 117348)
 	st.WantUnknown(t, physics.PausePoint(device.Ports[0].QoS.ClassAt(3).Buffer), fabric.Absent)
 }
@@ -261,7 +261,7 @@ func TestListingSamples(t *testing.T) {
 
 	dynamic := st.File{Path: "config_db.json", Text: `{"DEVICE_METADATA": {"localhost": {"hostname": "leaf", "buffer_model": "dynamic"}},
 		"PORT": {"Ethernet0": {"speed": "100000"}}, "CABLE_LENGTH": {"A": {"Ethernet0": "40m"}}, "BUFFER_PG": {"Ethernet0|3-4": {"profile": "NULL"}}}`}
-	buffer := st.Clean(t, st.Read(t, NewReader(), dynamic, st.Sample(t, "sonic/show/buffer-information.txt"))).Ports[0].QoS.ClassAt(3).Buffer
+	buffer := st.Clean(t, st.Read(t, newReader(), dynamic, st.Sample(t, "sonic/show/buffer-information.txt"))).Ports[0].QoS.ClassAt(3).Buffer
 	st.Want(t, buffer.Headroom, 38912)
 	st.Want(t, buffer.Size, 57344)
 	st.Want(t, buffer.Pool.Size, 17170432)

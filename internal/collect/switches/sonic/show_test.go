@@ -11,7 +11,7 @@ import (
 
 func TestShowOutputJoinsTheConfiguration(t *testing.T) {
 	shown := st.Load(t, "testdata/leaf1-show.txt")
-	model := st.Read(t, NewReader(), shown, leaf(t))
+	model := st.Read(t, newReader(), shown, leaf(t))
 	device := st.Only(t, model)
 	st.Want(t, device.Version, "SONiC.202411.1")
 	port := device.Port("Ethernet0")
@@ -28,21 +28,21 @@ func TestShowOutputJoinsTheConfiguration(t *testing.T) {
 			t.Errorf("got %+v", event)
 		}
 	}
-	st.WantNote(t, model, fabric.NoteConflict, shown.LineOf("Ethernet4"))
-	st.WantUnknown(t, device.Port("Ethernet4").MTU, fabric.Unreliable)
+	st.WantNote(t, model, fabric.NoteConflict, leaf(t).LineOf(`"Ethernet4"`))
+	st.Want(t, device.Port("Ethernet4").MTU, 1500)
 }
 
 func TestQueueCountersFollowTheQueueMap(t *testing.T) {
 	config := leaf(t).Replace(t, `"TC_TO_QUEUE_MAP": {`, `"TC_TO_QUEUE_MAP": {"SITE": {"3": "5"}}, "OTHER": {`)
 	shown := st.File{Path: "testdata/queues.txt", Text: "Port  TxQ  Drop/pkts\n----  ---  ---------\nEthernet0  UC3  1\nEthernet0  UC5  7\n"}
-	st.Want(t, st.Only(t, st.Read(t, NewReader(), config, shown)).Ports[0].Counters.Latest(fabric.TxPriorityDiscards.At(3)), 7)
+	st.Want(t, st.Only(t, st.Read(t, newReader(), config, shown)).Ports[0].Counters.Latest(fabric.TxPriorityDiscards.At(3)), 7)
 }
 
 func TestTablesThatLostTheirAlignment(t *testing.T) {
 	shown := st.Load(t, "testdata/leaf1-show.txt")
 	for _, gap := range []string{"\t", "  "} {
 		mangled := st.File{Path: shown.Path, Text: regexp.MustCompile(` {2,}`).ReplaceAllString(shown.Text, gap)}
-		port := st.Clean(t, st.Read(t, NewReader(), mangled)).Port("Ethernet0")
+		port := st.Clean(t, st.Read(t, newReader(), mangled)).Port("Ethernet0")
 		st.Want(t, port.MTU, 9100)
 		st.Want(t, port.Counters.Latest(fabric.TxDiscards.Total()), 5)
 		st.Want(t, port.Counters.Latest(fabric.WatchdogStorms.At(3)), 1)
@@ -51,13 +51,13 @@ func TestTablesThatLostTheirAlignment(t *testing.T) {
 
 func TestAFileGivenTwiceIsOneReading(t *testing.T) {
 	shown := st.File{Path: "pfc.txt", Text: "  Port Rx  PFC0\n---------  ----\nEthernet0     9\n"}
-	st.WantUnknown(t, st.Only(t, st.Read(t, NewReader(), shown, shown)).Ports[0].Counters.Growth(fabric.RxPauseFrames.At(0)), fabric.Absent)
+	st.WantUnknown(t, st.Only(t, st.Read(t, newReader(), shown, shown)).Ports[0].Counters.Growth(fabric.RxPauseFrames.At(0)), fabric.Absent)
 }
 
 func TestLLDPNeighboursInDetail(t *testing.T) {
 	shown := st.File{Path: "lldp.txt", Text: "admin@leaf1:~$ show lldp neighbors\nLLDP neighbors:\n" +
 		"Interface:    Ethernet4, via: LLDP\n  Chassis:\n    SysName:      node1\n  Port:\n    PortID:       ifname ens1\n"}
-	got := st.Clean(t, st.Read(t, NewReader(), leaf(t), shown)).Port("Ethernet4").Neighbours
+	got := st.Clean(t, st.Read(t, newReader(), leaf(t), shown)).Port("Ethernet4").Neighbours
 	if len(got) != 1 || got[0].Device != "node1" || got[0].Port != "ens1" {
 		t.Errorf("got %v", got)
 	}

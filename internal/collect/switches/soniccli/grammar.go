@@ -4,12 +4,13 @@ package soniccli
 import (
 	"regexp"
 
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // System returns the description of Enterprise SONiC for a reader.
-func System() cli.System { return language.System(fabric.SONiCCLI, build, nil) }
+func System() switches.System { return language.System(fabric.SONiCCLI, build, nil) }
 
 var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "Ethernet", SlottedPrefix: "Eth", Indent: 1,

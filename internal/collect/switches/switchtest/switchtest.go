@@ -2,13 +2,16 @@
 package switchtest
 
 import (
+	"context"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/testkit/samples"
 )
@@ -48,22 +51,22 @@ func (f File) Replace(tb testing.TB, pairs ...string) File {
 // Read gives the files to a reader, which must use each without an error.
 func Read(tb testing.TB, reader input.Reader, files ...File) *fabric.Fabric {
 	tb.Helper()
-	for _, file := range files {
-		anyUsed := false
-		for _, block := range input.Split(file.Path, file.Text) {
-			used, err := reader.Read(block)
-			if err != nil {
-				tb.Fatalf("%s: %v", file.Path, err)
-			}
-			anyUsed = anyUsed || used
-		}
-		if !anyUsed {
-			tb.Fatalf("%s is not recognised", file.Path)
-		}
+	model, err := Collect(tb, reader, files...)
+	if err != nil {
+		tb.Fatal(err)
 	}
-	model := &fabric.Fabric{}
-	reader.Finish(model)
 	return model
+}
+
+// Collect gives the files to a reader as if a user had named them.
+func Collect(tb testing.TB, reader input.Reader, files ...File) (*fabric.Fabric, error) {
+	var sources []input.Source
+	for _, file := range files {
+		sources = append(sources, func(_ context.Context, yield func(input.File) error) error {
+			return yield(input.Reading(file.Path, time.Time{}, []byte(file.Text)))
+		})
+	}
+	return input.Collector{Readers: []input.Reader{reader}}.Collect(tb.Context(), sources...)
 }
 
 // Only returns the model's one device.
@@ -151,13 +154,10 @@ func (f File) LineOf(text string) int {
 // Fuzz checks that a reader survives any text, and gives a sound model.
 func Fuzz(f *testing.F, newReader func() input.Reader) {
 	f.Fuzz(func(t *testing.T, text string) {
-		reader, model := newReader(), &fabric.Fabric{}
-		for _, block := range input.Split("fuzz", text) {
-			if used, err := reader.Read(block); err != nil && !used {
-				t.Errorf("an error for a block that is not the reader's: %v", err)
-			}
+		model, err := Collect(t, newReader(), File{"fuzz", text})
+		if err != nil {
+			return
 		}
-		reader.Finish(model)
 		for _, device := range model.Devices {
 			for _, port := range device.Ports {
 				if device.Name == "" || port.Name == "" {
@@ -169,4 +169,14 @@ func Fuzz(f *testing.F, newReader func() input.Reader) {
 			}
 		}
 	})
+}
+
+// Offer reports whether a system takes a block, as configuration or as `show` output.
+func Offer(system switches.System, block input.Block) (bool, error) {
+	configs, err := system.Recognise(block)
+	if err != nil {
+		return true, err
+	}
+	shown, err := system.Show(block)
+	return err != nil || len(configs)+len(shown) > 0, err
 }

@@ -1,0 +1,98 @@
+// Package cliconfig holds what the readers of command-line switch configurations
+// share: telling the system from the content, a parser for indented sections
+// that is driven by a grammar, classification policies, and building ports.
+package cliconfig
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Dialect is a system whose configuration is the text of its command line.
+type Dialect struct {
+	OS        fabric.OS
+	Recognise func(input.Block) Likeness
+	// Build reads a configuration, and then the changes to it, into ports.
+	Build func(*Builder, []input.Block)
+	// Show reads the output of a `show` command, or returns nil. It may be nil itself.
+	Show func(input.Block) *switches.Report
+}
+
+// Likeness is what a glance at a block shows of one system.
+type Likeness struct {
+	Evidence int // zero if the block is not this system's configuration
+	Hostname string
+	HasPorts bool
+}
+
+// System returns the assembler's view of the dialect.
+func (d Dialect) System() switches.System {
+	system := switches.System{OS: d.OS, Family: "command line", Recognise: d.recognise, Build: d.build}
+	if d.Show != nil {
+		system.Show = d.show
+	}
+	return system
+}
+
+// printing are the commands after which a transcript may hold what we read.
+var printing = strings.Fields(`sh sho show do run cat more less type ssh enable configure conf exit end
+	set delete deactivate activate edit top up`)
+
+func mayPrint(block input.Block) bool {
+	return len(block.Args) == 0 || slices.Contains(printing, block.Args[0])
+}
+
+func (d Dialect) recognise(block input.Block) (parts []switches.Part, _ error) {
+	if !mayPrint(block) {
+		return nil, nil
+	}
+	for piece := range splitSwitches(block) {
+		if seen := d.Recognise(piece); seen.Evidence > 0 {
+			parts = append(parts, switches.Part{Role: roleOf(piece, seen), Block: piece, Hostname: seen.Hostname, Evidence: seen.Evidence})
+		}
+	}
+	return parts, nil
+}
+
+// roleOf compares only configurations that name themselves. Those without a name are laid on top.
+func roleOf(block input.Block, seen Likeness) switches.Role {
+	switch {
+	case seen.Hostname != "" && !isExcerpt(block):
+		return switches.Whole
+	case seen.Hostname != "" || (seen.HasPorts && !switches.IsChangeFile(block.File)):
+		return switches.Piece
+	}
+	return switches.Change
+}
+
+// isExcerpt reports whether the command asked for only a part of the configuration.
+func isExcerpt(block input.Block) bool {
+	args := block.Args
+	return block.Filtered || (len(args) > 2 && Abbreviates(args[0], "show") && args[2] != "all" && args[2] != "sanitized") ||
+		(len(args) == 2 && args[0] == "show" && (args[1] == "class-of-service" || args[1] == "interfaces"))
+}
+
+func (d Dialect) show(block input.Block) (parts []switches.Part, _ error) {
+	if !mayPrint(block) {
+		return nil, nil
+	}
+	for piece := range splitSwitches(block) {
+		if report := d.Show(piece); report != nil {
+			parts = append(parts, switches.Part{Report: report, Hostname: d.Recognise(piece).Hostname})
+		}
+	}
+	return parts, nil
+}
+
+func (d Dialect) build(draft switches.Draft) switches.Built {
+	b := newBuilder(draft.Name, d.OS, draft.Configs())
+	if len(b.blocks) > 0 {
+		d.Build(b, b.blocks)
+	}
+	b.Device.Defects = switches.SortedDefects(b.defects)
+	return switches.Built{Device: b.Device, Notes: b.notes, Descriptions: b.Descriptions}
+}

@@ -1,0 +1,103 @@
+// Package sonic reads community SONiC: config_db.json in its layouts, patches to
+// it, pg_profile_lookup.ini, `show` output and the watchdog's log lines.
+package sonic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// System returns the description of community SONiC.
+func System() switches.System {
+	return switches.System{OS: fabric.SONiC, Recognise: recognise, Show: show, Build: build}
+}
+
+func recognise(block input.Block) (parts []switches.Part, _ error) {
+	if mayBeConfig(block.Text) {
+		values, err := parseJSON(block.Text, block.Line)
+		if err != nil {
+			return nil, fmt.Errorf("a SONiC config_db that cannot be read: %w", err)
+		}
+		parts = configParts(block.File, values)
+	}
+	if isLookup(block) {
+		table := parseLookup(block)
+		parts = append(parts, switches.Part{
+			Role: switches.PlatformTable, Fits: table.isFor, Notes: table.notes, Parsed: table,
+			IfUnused: "a pg_profile_lookup.ini that belongs to no one switch: put it in a folder with the config_db.json",
+		})
+	}
+	return parts, nil
+}
+
+func configParts(file string, values []node) (parts []switches.Part) {
+	hostname := ""
+	for _, value := range values {
+		for _, d := range documentsOf(file, value) {
+			db := newDatabase(file)
+			d.applyTo(db)
+			// A name holds for the ASICs and patches that follow it in the file.
+			hostname = cmp.Or(db.metadata().text("hostname"), hostname)
+			part := switches.Part{Role: switches.Change, Hostname: hostname, Notes: d.notes, Parsed: d}
+			if hwsku := db.metadata().text("hwsku"); hwsku != "" {
+				part.Platform = fabric.Known(hwsku, db.metadata().source())
+			}
+			if !d.isPatch && db.isWhole() {
+				part.Role, part.Parsed = switches.Whole, db
+			}
+			if part.Role == switches.Whole || d.isRelevant() {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts
+}
+
+// shownBuffers is the entries that `show buffer information` lists.
+type shownBuffers []*entry
+
+func show(block input.Block) ([]switches.Part, error) {
+	isPort := func(name string) bool { return strings.HasPrefix(name, "Ethernet") }
+	parts := append(switches.Reported(readShow(block)), switches.Reported(switches.ReadLLDPD(block, isPort))...)
+	if buffers := readBufferListing(block); buffers != nil {
+		parts = append(parts, switches.Part{Parsed: shownBuffers(buffers)})
+	}
+	if version := readVersion(block); version.Known() {
+		parts = append(parts, switches.Part{Version: version})
+	}
+	for _, log := range readLog(block) {
+		parts = append(parts, switches.Part{Hostname: log.host, Report: log.report})
+	}
+	return parts, nil
+}
+
+func build(draft switches.Draft) (built switches.Built) {
+	db := switches.Parsed[*database](draft.Base)
+	if db == nil {
+		db = newDatabase(slices.Concat(draft.Changes, draft.Shown)[0].Block.File)
+	}
+	for _, change := range draft.Changes {
+		d := switches.Parsed[*document](change)
+		if changed := d.applyTo(db); changed > 0 && !d.isPatch {
+			text := fmt.Sprintf("replaces %d of the values in %s, as `config load` would", changed, db.file)
+			built.Notes = append(built.Notes, fabric.Note{Kind: fabric.NoteConflict, File: d.file, Text: text})
+		}
+	}
+	// The buffers that the switch computed fill in what the configuration leaves out.
+	for _, part := range draft.Shown {
+		for _, shown := range switches.Parsed[shownBuffers](part) {
+			configured := db.entry(shown.table, shown.key)
+			if db.merge(shown); configured != nil {
+				db.merge(configured)
+			}
+		}
+	}
+	device, notes := newBuilder(db, switches.Parsed[*lookupTable](draft.Table)).build(draft.Name)
+	return switches.Built{Device: device, Notes: append(built.Notes, notes...)}
+}
