@@ -42,7 +42,7 @@ func factsOf(t testing.TB, model *fabric.Fabric) hostFacts {
 		putFact(facts, at+"pcie", port.NIC.PCIe)
 		facts.putText(at+"driver", string(port.NIC.Driver))
 		facts.putText(at+"bond", port.Aggregate)
-		facts.putText(at+"qos-from", port.NIC.QoSFrom)
+		facts.putText(at+"qos-from", strings.TrimSpace(port.NIC.QoSHost+" "+port.NIC.QoSFrom))
 		facts.putQoS(at, &port.QoS)
 		for _, key := range port.Counters.Keys() {
 			putFact(facts, at+key.String(), port.Counters.Latest(key))

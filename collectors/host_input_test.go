@@ -164,7 +164,7 @@ func TestSosreport(t *testing.T) {
 		port + "state":                      "4: ACTIVE\n",
 		port + "link_layer":                 "Ethernet\n",
 		port + "hw_counters/packet_seq_err": "5\n",
-	})).demand(t, "host=node7; ports=1\neth_a: rdma=mlx5_0/1; protocol=roce; mtu=4200; pause={false true}; rx_pfc_pause_frames[3]=12; sequence_naks=5")
+	})).demand(t, "host=node7; ports=1\neth_a: rdma=mlx5_0/1; protocol=roce; mtu=4200; pause=rx off tx on; rx_pfc_pause_frames[3]=12; sequence_naks=5")
 }
 
 func TestFilesThatDisagreeGiveUnknown(t *testing.T) {
@@ -267,7 +267,7 @@ func TestEveryToolsOutput(t *testing.T) {
 	audit := auditHost(t, textOfHostFile(t, "testdata/host/tools.txt")).says("traffic/qp-errors", rules.Warn, "1 of 1").says("link/pcie", rules.Warn)
 	factsOf(t, audit.model).demand(t, `host=node2; ports=1; notes=0
 		eth0: rdma=mlx5_0/1; guid=200000300000002; gid1=198.18.0.2 v2; active-mtu=4096; speed=100000; verbs=true
-		eth0: bond=bond0; under bond0=4200; pcie={8 16 8 16}; pause={false false}; watchdog=100ms; neighbour=leaf1 Ethernet4
+		eth0: bond=bond0; under bond0=4200; pcie={8 16 8 16}; pause=rx off tx off; watchdog=100ms; neighbour=leaf1 Ethernet4
 		eth0: pfc=[3]; trust=dscp; dscp26=3; dscp27=?; ets3=ets 60; ets6=strict; buffer3=131072; dcbx=host
 		eth0: forced-tos=106; cnp-dscp=48; cnp_sent=18446744073709551000`)
 }

@@ -24,7 +24,7 @@ var hostSamples = map[string]string{
 	"ethtool/S-iavf-vf-full.txt": "unnamed: rx_pfc_pause_frames[3]=?; rx_pfc_pause_frames=?; rx_global_pause_frames=?",
 	"ethtool/S-ice-full.txt":     "unnamed: driver=ice; rx_pfc_pause_frames[3]=0; tx_pfc_pause_frames[7]=0; rx_pfc_pause_microseconds[3]=?",
 	"ethtool/S-mlx5-cx4lx-k4.15-global-pause.txt": "unnamed: driver=mlx5; rx_priority_bytes[0]=2202570777997; rx_global_pause_frames=0; " +
-		"pause={true true}; pfc=[]; pause_storm_errors=?",
+		"pause=rx on tx on; pfc=[]; pause_storm_errors=?",
 	"ethtool/S-mlx5-cx5-pfc3-excerpt.txt": "unnamed: rx_pfc_pause_frames[3]=696; rx_pfc_pause_microseconds[3]=608; tx_pfc_pause_frames[3]=26; " +
 		"tx_pfc_pause_microseconds[3]=114; tx_priority_bytes[3]=124422973040",
 	"ethtool/S-mlx5-cx5-storm-excerpt.txt": "unnamed: rx_pfc_pause_frames[3]=696; pause_storm_errors=0; pause_storm_warnings=0; rx_global_pause_frames=?",

@@ -20,7 +20,7 @@ func TestAStoredSnapshotOpensWhole(t *testing.T) {
 		ens1np0: rdma=mlx5_0/1; bond=bond0; mtu=9000; speed=100000; pfc=[3]; dscp26=3; buffer3=130944; watchdog=8s; default-tos=106
 		ens1np0: gid3=198.18.0.1 v2; ecn3=true; pcie={16 16 16 16}; verbs=true; neighbour=leaf1 Ethernet0
 		ens1np0: growth cnp_sent=700; growth tx_priority_packets[3]=1000000; cnp_ignored=?
-		ens2np0: pause={true false}`
+		ens2np0: pause=rx on tx off`
 	factsOf(t, auditHost(t, text).is(rules.NotReady).says("pfc/global-pause", rules.Fail, "ens2np0").model).demand(t, want)
 	for _, way := range []string{"CRLF", "BOM", "UTF-16"} {
 		factsOf(t, readHostText(t, waysOfSaving[way](text))).demand(t, want)

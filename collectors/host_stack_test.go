@@ -124,7 +124,7 @@ func TestAVFInAVirtualMachineNeedsItsHypervisor(t *testing.T) {
 	factsOf(t, model).demand(t, want)
 
 	model = hostFolder(t, map[string]string{"vm.json": vm, "metal.json": saved(t, taken)})
-	if port := model.Devices[0].Ports[0].NIC.QoSFrom + model.Devices[1].Ports[0].NIC.QoSFrom; port != "metal ens1np0" {
+	if port := model.Devices[1].Ports[0].NIC.QoSHost + " " + model.Devices[1].Ports[0].NIC.QoSFrom; port != "metal ens1np0" {
 		t.Errorf("among the inputs, the QoS is from %q", port)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/judge/cause"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -77,7 +78,7 @@ func (r Report) writeJUnit(w io.Writer) error {
 		}
 	}
 	if all.Failures+all.Errors == 0 {
-		verdict := junitCase{Class: "verdict", Name: "all inputs", Output: quote.Terminal(headline(r.Result, groupCauses(r.Result)))}
+		verdict := junitCase{Class: "verdict", Name: "all inputs", Output: quote.Terminal(headline(r.Result, cause.Group(r.Result)))}
 		if r.Result.Verdict != rules.Ready {
 			verdict.Error = &junitMessage{Message: verdict.Output}
 		}
@@ -91,10 +92,10 @@ func (r Report) writeJUnit(w io.Writer) error {
 }
 
 func junitCaseOf(f *rules.Finding) junitCase {
-	test := junitCase{Class: f.Rule, Name: quote.Terminal(subjectName(f))}
+	test := junitCase{Class: f.Rule, Name: quote.Terminal(cause.Subject(f))}
 	var details strings.Builder
 	p := newPage(&details, false)
-	p.cause(cause{rule: f.Rule, status: f.Status, message: f.Message, findings: []*rules.Finding{f}})
+	p.cause(cause.Cause{Rule: f.Rule, Status: f.Status, Message: f.Message, Findings: []*rules.Finding{f}})
 	_ = p.out.Flush() // it is in memory
 	message := &junitMessage{quote.Terminal(f.Message), strings.TrimSpace(details.String())}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/cause"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -58,12 +59,12 @@ func (r Report) Write(w io.Writer, format Format) error {
 }
 
 // headline is the verdict line: the verdict, its reason, and what was not seen.
-func headline(result *rules.Result, causes []cause) string {
+func headline(result *rules.Result, causes []cause.Cause) string {
 	counts := map[rules.Status]int{}
 	required := 0
 	for _, c := range causes {
-		counts[c.status]++
-		if c.required {
+		counts[c.Status]++
+		if c.Required {
 			required++
 		}
 	}

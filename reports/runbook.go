@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rocevet/rocevet/internal/judge/cause"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
@@ -28,13 +29,8 @@ func badgeOf(status rules.Status) runbook.Badge {
 	return runbook.Badge{Text: strings.ToUpper(string(status)), Tone: toneOf[status]}
 }
 
-// needsAction reports whether the cause belongs on the first screen.
-func (c cause) needsAction() bool {
-	return c.status == rules.Fail || c.status == rules.Warn || c.required
-}
-
 func (r Report) runbook() *runbook.Document {
-	causes := groupCauses(r.Result)
+	causes := cause.Group(r.Result)
 	summary, _, _ := strings.Cut(headline(r.Result, causes), " Not seen:")
 	d := &runbook.Document{
 		Title: "RoCEv2 " + r.subject(), Headline: sentence(summary), Extent: extent(r.Result), Notice: r.Notice,
@@ -50,16 +46,16 @@ func (r Report) runbook() *runbook.Document {
 		id := ""
 		if i < shownCards {
 			id = fmt.Sprint("cause-", i+1)
-			section.Cards = append(section.Cards, c.card(id, commands))
+			section.Cards = append(section.Cards, cardOf(c, id, commands))
 		}
-		if c.needsAction() {
-			detail := fmt.Sprintf("%s · %s team · %s", c.rule, c.findings[0].Owner, c.place(2))
-			d.Steps = append(d.Steps, runbook.Step{Badge: badgeOf(c.status), Summary: sentence(c.message), Detail: detail, Card: id})
+		if c.NeedsAction() {
+			detail := fmt.Sprintf("%s · %s team · %s", c.Rule, c.Findings[0].Owner, withArrows(c.Where(2)))
+			d.Steps = append(d.Steps, runbook.Step{Badge: badgeOf(c.Status), Summary: sentence(c.Message), Detail: detail, Card: id})
 		}
-		for _, f := range slices.Concat(c.findings, c.echoes) {
+		for _, f := range slices.Concat(c.Findings, c.Echoes) {
 			d.Findings.Add(runbook.Finding{
 				Card: id, Status: string(f.Status), Tone: toneOf[f.Status], Rule: f.Rule, Device: f.Device, Peer: f.PeerDevice,
-				Subject: withArrows(subjectName(f)), Message: f.Message, Found: f.Found, Evidence: strings.Join(f.Evidence, "\n"), Fix: f.Fix,
+				Subject: withArrows(cause.Subject(f)), Message: f.Message, Found: f.Found, Evidence: strings.Join(f.Evidence, "\n"), Fix: f.Fix,
 			})
 		}
 	}
@@ -100,16 +96,14 @@ func sentence(text string) string {
 
 func withArrows(subjects string) string { return strings.ReplaceAll(subjects, " <-> ", " ↔ ") }
 
-func (c cause) place(most int) string { return withArrows(c.where(most)) }
-
-func unseenLines(result *rules.Result, causes []cause) []string {
+func unseenLines(result *rules.Result, causes []cause.Cause) []string {
 	var lines, unknownRules []string
 	for _, what := range result.Coverage.NotSeen {
 		lines = append(lines, sentence(what))
 	}
 	for _, c := range causes {
-		if c.status == rules.Unknown && !c.required && !slices.Contains(unknownRules, c.rule) {
-			unknownRules = append(unknownRules, c.rule)
+		if c.Status == rules.Unknown && !c.Required && !slices.Contains(unknownRules, c.Rule) {
+			unknownRules = append(unknownRules, c.Rule)
 		}
 	}
 	if len(unknownRules) > 0 {
@@ -125,30 +119,30 @@ func unseenLines(result *rules.Result, causes []cause) []string {
 }
 
 // card describes a cause by its first subject.
-func (c cause) card(id string, commands switchCommands) runbook.Card {
+func cardOf(c cause.Cause, id string, commands switchCommands) runbook.Card {
 	const shownEvidence = 6
-	first := c.findings[0]
+	first := c.Findings[0]
 	rule, _ := rules.Lookup(first.Rule)
-	card := runbook.Card{ID: id, Badge: badgeOf(c.status), Title: c.rule + ": " + c.message, Folded: !c.needsAction()}
+	card := runbook.Card{ID: id, Badge: badgeOf(c.Status), Title: c.Rule + ": " + c.Message, Folded: !c.NeedsAction()}
 	add := func(label string, block runbook.Block) {
 		if block.Label = label; block.Text+block.Code != "" || len(block.List) > 0 || block.Link != nil {
 			card.Blocks = append(card.Blocks, block)
 		}
 	}
-	add("Where", runbook.Block{Text: c.place(2 * shownSubjects)})
-	if len(c.findings) > 1 {
-		add("Example", runbook.Block{Text: withArrows(subjectName(first))})
+	add("Where", runbook.Block{Text: withArrows(c.Where(2 * shownSubjects))})
+	if len(c.Findings) > 1 {
+		add("Example", runbook.Block{Text: withArrows(cause.Subject(first))})
 	}
-	if c.status != rules.Unknown {
+	if c.Status != rules.Unknown {
 		add("Symptom", runbook.Block{Text: first.Found})
 	}
 	add("Wanted", runbook.Block{Text: first.Wanted})
 	add("Evidence", runbook.Block{Code: strings.Join(first.Evidence[:min(len(first.Evidence), shownEvidence)], "\n")})
-	add("On the link", runbook.Block{Text: withArrows(c.echo())})
+	add("On the link", runbook.Block{Text: withArrows(c.Echo())})
 	add("Waiver", runbook.Block{Text: first.Waiver})
-	switch c.status {
+	switch c.Status {
 	case rules.Unknown:
-		add("To see it", runbook.Block{Text: sentence(strings.ReplaceAll(first.Fix, "\n", "; "))})
+		add("To check", runbook.Block{Text: sentence(strings.ReplaceAll(first.Fix, "\n", "; "))})
 	case rules.Fail, rules.Warn:
 		add("Effect", runbook.Block{Text: first.Effect})
 		add("Owner", runbook.Block{Text: sentence(string(first.Owner))})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/internal/render/runbook"
@@ -27,9 +28,9 @@ func (m marking) gravity() int {
 func markingOf(e fabric.Endpoint, view scopeView) (marking, bool) {
 	qos, at := &e.Port.QoS, nameOf(e)
 	m := marking{
-		trust: runbook.Cell{Text: orUnknown(qos.Trust), Tone: view.tone(at, "qos/trust")},
-		pfc:   runbook.Cell{Text: orUnknown(qos.PFC), Tone: view.tone(at, "pfc/priorities")},
-		roce:  view.tone(at, "qos/dscp-map"), cnp: view.tone(at, "qos/cnp-map"),
+		trust: runbook.Cell{Text: orUnknown(qos.Trust), Tone: view.tone(at, ruleid.QoSTrust)},
+		pfc:   runbook.Cell{Text: orUnknown(qos.PFC), Tone: view.tone(at, ruleid.PFCPriorities)},
+		roce:  view.tone(at, ruleid.QoSDSCPMap), cnp: view.tone(at, ruleid.QoSCNPMap),
 	}
 	for dscp := range m.priorities {
 		switch priority, known := qos.PriorityOf(fabric.DSCP(dscp)).Get(); {
@@ -102,7 +103,7 @@ func (r Report) bufferOf(e fabric.Endpoint, view scopeView) (bufferClass, bool) 
 		return bufferClass{}, false
 	}
 	class := lossless.ClassAt(e, r.Profile.RoCE.Priority, r.Profile)
-	b := bufferClass{speed: class.Speed.Value(), cable: class.Cable.Value(), tone: view.tone(nameOf(e), "pfc/headroom", "ecn/before-pause", "pfc/xon")}
+	b := bufferClass{speed: class.Speed.Value(), cable: class.Cable.Value(), tone: view.tone(nameOf(e), ruleid.PFCHeadroom, ruleid.ECNBeforePause, ruleid.PFCXon)}
 	b.Headroom = class.Headroom().Value()
 	if ingress, known := physics.IngressOf(class.Buffer).Get(); known {
 		b.PauseAt = ingress.QueueAtPause(1, 1)

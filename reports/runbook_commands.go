@@ -6,6 +6,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/cause"
 	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
 )
@@ -14,12 +15,12 @@ import (
 // A finding has commands only for a host, because a switch's depend on one another.
 type switchCommands []tuning.DevicePlan
 
-func (r Report) switchCommands(causes []cause) switchCommands {
+func (r Report) switchCommands(causes []cause.Cause) switchCommands {
 	const mostSwitches = 8
 	var names []string
 	for _, c := range causes {
-		for _, name := range []string{c.findings[0].Device, c.findings[0].PeerDevice} {
-			if d := r.Model.Device(name); mendable(c.findings[0]) && d != nil && d.Kind == fabric.Switch && !slices.Contains(names, name) && len(names) < mostSwitches {
+		for _, name := range []string{c.Findings[0].Device, c.Findings[0].PeerDevice} {
+			if d := r.Model.Device(name); mendable(c.Findings[0]) && d != nil && d.Kind == fabric.Switch && !slices.Contains(names, name) && len(names) < mostSwitches {
 				names = append(names, name)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/cause"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/internal/render/runbook"
 	"github.com/rocevet/rocevet/rules"
@@ -33,7 +35,7 @@ func newScopeView(result *rules.Result) scopeView {
 			continue
 		}
 		places := []portName{{f.Device, f.Port}, {f.PeerDevice, f.PeerPort}}
-		if f.Port != "" && explainedBy[f.Rule] == nil { // a disagreement is the link's, and neither device's
+		if f.Port != "" && !cause.ComparesEnds(f.Rule) { // a disagreement is the link's, and neither device's
 			places = append(places, portName{device: f.Device})
 		}
 		for _, at := range places {
@@ -44,10 +46,10 @@ func newScopeView(result *rules.Result) scopeView {
 }
 
 // tone returns that of the gravest fault under any of the rules or, without rules, under all.
-func (v scopeView) tone(at portName, ids ...string) runbook.Tone {
+func (v scopeView) tone(at portName, ids ...ruleid.ID) runbook.Tone {
 	var tone runbook.Tone
 	for _, f := range v.faults[at] {
-		if len(ids) == 0 || slices.Contains(ids, f.Rule) {
+		if len(ids) == 0 || ruleid.Among(f.Rule, ids...) {
 			tone = tone.Worse(toneOf[f.Status])
 		}
 	}

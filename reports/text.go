@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/judge/cause"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/rules"
@@ -53,18 +54,18 @@ func (p page) field(label string, lines ...string) {
 
 func (r Report) writeText(w io.Writer) error {
 	p := newPage(w, r.Colour)
-	causes := groupCauses(r.Result)
+	causes := cause.Group(r.Result)
 	p.heading(statusOfVerdict[r.Result.Verdict], verdictLabel(r.Result.Verdict), ": "+headline(r.Result, causes))
 	p.line("%s", extent(r.Result))
 
 	p.route(r.Result.Route)
 
-	var unseen, passed []cause
+	var unseen, passed []cause.Cause
 	for _, c := range causes {
 		switch {
-		case c.status == rules.Pass || c.status == rules.Skip:
+		case c.Status == rules.Pass || c.Status == rules.Skip:
 			passed = append(passed, c)
-		case c.status == rules.Unknown && !c.required:
+		case c.Status == rules.Unknown && !c.Required:
 			unseen = append(unseen, c)
 		default:
 			p.cause(c)
@@ -81,25 +82,25 @@ func (r Report) writeText(w io.Writer) error {
 
 // cause writes one paragraph, however many subjects share the cause. The
 // details are those of the first.
-func (p page) cause(c cause) {
-	first := c.findings[0]
+func (p page) cause(c cause.Cause) {
+	first := c.Findings[0]
 	p.line("")
-	p.heading(c.status, strings.ToUpper(string(c.status)), " "+c.rule+": "+c.message)
-	p.field("where", c.where(shownSubjects))
-	if len(c.findings) > 1 {
-		p.field("example", subjectName(first))
+	p.heading(c.Status, strings.ToUpper(string(c.Status)), " "+c.Rule+": "+c.Message)
+	p.field("where", c.Where(shownSubjects))
+	if len(c.Findings) > 1 {
+		p.field("example", cause.Subject(first))
 	}
 	p.field("wanted", first.Wanted)
-	if c.status != rules.Unknown {
+	if c.Status != rules.Unknown {
 		p.field("found", first.Found)
 	}
 	p.field("from", first.Evidence[:min(len(first.Evidence), shownEvidence)]...)
-	p.field("so", c.echo())
+	p.field("also", c.Echo())
 	p.field("effect", first.Effect)
 	p.field("waiver", first.Waiver)
-	if c.status == rules.Unknown {
-		p.field("to see it", strings.Split(first.Fix, "\n")...)
-	} else if c.status != rules.Waived {
+	if c.Status == rules.Unknown {
+		p.field("to check", strings.Split(first.Fix, "\n")...)
+	} else if c.Status != rules.Waived {
 		p.field("fix", strings.Split(first.Fix, "\n")...)
 		p.field("verify", strings.Split(first.Verify, "\n")...)
 	}
@@ -108,7 +109,7 @@ func (p page) cause(c cause) {
 // route lists the hops between two hosts, and marks the first that fails and the first whose ends disagree.
 func (p page) route(hops []rules.Hop) {
 	firstFault := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail })
-	firstDisagreement := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail && explainedBy[hop.Rule] != nil })
+	firstDisagreement := slices.IndexFunc(hops, func(hop rules.Hop) bool { return hop.Status == rules.Fail && cause.ComparesEnds(hop.Rule) })
 	for i, hop := range hops {
 		if i == 0 {
 			p.line("")
@@ -129,7 +130,7 @@ func (p page) route(hops []rules.Hop) {
 
 // unseen lists the unknowns that the verdict does not depend on, joining the
 // rules that lack the same thing.
-func (p page) unseen(causes []cause) {
+func (p page) unseen(causes []cause.Cause) {
 	if len(causes) == 0 {
 		return
 	}
@@ -138,26 +139,26 @@ func (p page) unseen(causes []cause) {
 	for len(causes) > 0 {
 		first := causes[0]
 		var ids []string
-		causes = slices.DeleteFunc(causes, func(c cause) bool {
-			same := c.message == first.message
-			if same && !slices.Contains(ids, c.rule) {
-				ids = append(ids, c.rule)
+		causes = slices.DeleteFunc(causes, func(c cause.Cause) bool {
+			same := c.Message == first.Message
+			if same && !slices.Contains(ids, c.Rule) {
+				ids = append(ids, c.Rule)
 			}
 			return same
 		})
-		p.line("  %s: %s (%s)", strings.Join(ids, ", "), first.message, first.where(1))
-		for step := range strings.SplitSeq(first.findings[0].Fix, "\n") {
+		p.line("  %s: %s (%s)", strings.Join(ids, ", "), first.Message, first.Where(1))
+		for step := range strings.SplitSeq(first.Findings[0].Fix, "\n") {
 			p.line("      %s", step)
 		}
 	}
 }
 
-func (p page) passed(causes []cause) {
+func (p page) passed(causes []cause.Cause) {
 	for i, c := range causes {
 		if i == 0 {
 			p.line("")
 		}
-		p.heading(c.status, strings.ToUpper(string(c.status)), fmt.Sprintf(" %s: %s (%s)", c.rule, c.message, c.where(1)))
+		p.heading(c.Status, strings.ToUpper(string(c.Status)), fmt.Sprintf(" %s: %s (%s)", c.Rule, c.Message, c.Where(1)))
 	}
 }
 

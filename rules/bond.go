@@ -1,6 +1,9 @@
 package rules
 
-import "github.com/rocevet/rocevet/internal/fabric"
+import (
+	"github.com/rocevet/rocevet/internal/driver"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
 
 func init() {
 	register(topic{
@@ -34,7 +37,7 @@ func (p port) bondPartners() []port {
 	if bond := p.rdma().Bond; bond != nil {
 		for _, member := range bond.Members {
 			if member != p.Port {
-				partners = append(partners, port{fabric.Endpoint{Device: p.Device, Port: member}, p.audit})
+				partners = append(partners, port{fabric.Endpoint{Device: p.Device, Port: member}, p.view})
 			}
 		}
 	}
@@ -83,7 +86,7 @@ func bondOffload(p port) outcome {
 	switch bond := p.rdma().Bond; {
 	case bond == nil:
 		return skip("the port is in no bond")
-	case p.rdma().Driver == fabric.Rxe:
+	case driver.OfRDMA(p.Port).Software != nil:
 		return skip("Soft-RoCE sends through the bond itself")
 	case bond.Unmerged:
 		return warn("the bond is not offloaded: its members have an RDMA device each").want("one RDMA device for the bond").

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/profiles"
@@ -25,8 +26,9 @@ func init() {
 var bufferRules = []Rule{
 	{
 		ID: "pfc/headroom", Class: ClassConfig,
-		Summary:    "Headroom is too small for the port's speed, cable and MTU.",
-		Needs:      "a switch's buffer tables or the profile's `declare`; on an mlx5 host, `mlnx_qos` or `dcb buffer` and `dcb pfc`",
+		Summary: "Headroom is too small for the port's speed, cable and MTU.",
+		Needs: "a switch's buffer tables or the profile's `declare`; on an " + string(driver.Reference.ID) + " host, " +
+			"`mlnx_qos` or `dcb buffer` and `dcb pfc`",
 		Why:        "Packets that are already on their way when pause is sent are dropped from the lossless class.",
 		FirstCheck: "Compare the cable length and speed that the buffer was sized for with the real ones; `rocevet headroom` shows each term.",
 		Fix:        "Size the lossless buffer for the real speed and cable; `rocevet tune` derives the values.",
@@ -81,24 +83,14 @@ func eachLosslessClass(judge func(port, lossless.Class) outcome) func(port) outc
 			return o
 		}
 		roce := p.profile.RoCE.Priority
-		gravest := judge(p, lossless.ClassAt(p.Endpoint, roce, p.profile))
+		worst := judge(p, lossless.ClassAt(p.Endpoint, roce, p.profile))
 		for _, priority := range (p.Port.QoS.PFC.Value() & p.profile.Lossless() &^ fabric.Priorities(roce)).List() {
 			o := judge(p, lossless.ClassAt(p.Endpoint, priority, p.profile))
 			o.message += fmt.Sprintf(" (priority %v)", priority)
-			gravest = graverBufferOutcome(gravest, o)
+			worst = gravest(worst, o)
 		}
-		return gravest
+		return worst
 	}
-}
-
-var bufferGravity = map[Status]int{Skip: 1, Pass: 2, Unknown: 3, Warn: 4, Fail: 5}
-
-// graverBufferOutcome prefers the first of two equally grave outcomes.
-func graverBufferOutcome(first, second outcome) outcome {
-	if bufferGravity[second.status] > bufferGravity[first.status] {
-		return second
-	}
-	return first
 }
 
 func missingInput(missing *lossless.Missing) outcome {

@@ -2,12 +2,11 @@ package rules
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
-	"github.com/rocevet/rocevet/internal/render/quote"
 )
 
 func judgeHeadroom(p port, class lossless.Class) outcome {
@@ -16,7 +15,7 @@ func judgeHeadroom(p port, class lossless.Class) outcome {
 			want("a buffer with headroom").got("no headroom").from(class.Buffer.Lossless.Source(), class.CableSetting.Source())
 	}
 	graded := gradeHeadroom(p, class)
-	if !class.Mlx5 {
+	if class.Sizing == nil {
 		return graded
 	}
 	size, least := class.Buffer.Size, class.MinimumSize()
@@ -26,9 +25,9 @@ func judgeHeadroom(p port, class lossless.Class) outcome {
 			want("a receive buffer of at least %d bytes, the driver's minimum at %v, %v and MTU %d",
 				least.Value(), class.Speed.Value(), class.CableSetting.Value(), class.PortMTU.Value()).
 			got("%d bytes", size.Value()).from(size.Source(), class.Speed.Source(), class.CableSetting.Source()).
-			fixedBy(fmt.Sprintf("Enlarge the lossless receive buffer to %d bytes or more, with `dcb buffer set` or `mlnx_qos --buffer_size`.",
-				physics.RoundUp(least.Value(), physics.Mlx5Cell))).
-			verifiedBy("dcb buffer show dev " + quote.Shell(p.Port.Name))
+			fixedBy(fmt.Sprintf("Enlarge the lossless receive buffer to %d bytes or more, with %s.",
+				physics.RoundUp(least.Value(), class.Sizing.Cell), class.Sizing.Resize)).
+			verifiedBy(p.commands().Show(driver.Buffers))
 	case graded.status == Pass && !size.Known():
 		return unknown("the size of the receive buffer", size.Gap())
 	case graded.status == Pass && !least.Known():
@@ -60,11 +59,10 @@ func gradeHeadroom(p port, class lossless.Class) outcome {
 	}
 	o = o.want("%s", headroomArithmetic(link, class, missing)).got("%d bytes", headroom.Value()).
 		from(headroom.Source(), class.Speed.Source(), class.Cable.Source(), class.PortMTU.Source())
-	if class.Mlx5 && link.Cable > class.CableSetting.Value() && link.Cable <= physics.Mlx5MaxCable {
-		delay := "dcb pfc set dev " + quote.Shell(p.Port.Name) + " delay "
+	if class.Sizing != nil && link.Cable > class.CableSetting.Value() && link.Cable <= class.Sizing.MaxCable {
+		w := p.commands()
 		o = o.got("%d bytes, for a cable setting of %v", headroom.Value(), class.CableSetting.Value()).
-			fixedBy(fmt.Sprint(delay, math.Ceil(float64(link.Cable)))).undoneBy(fmt.Sprint(delay, float64(class.CableSetting.Value()))).
-			verifiedBy("dcb pfc show dev " + quote.Shell(p.Port.Name))
+			fixedBy(w.Cable(link.Cable)).undoneBy(w.Cable(class.CableSetting.Value())).verifiedBy(w.Show(driver.PFC))
 	}
 	return o
 }
@@ -72,9 +70,9 @@ func gradeHeadroom(p port, class lossless.Class) outcome {
 // judgeUnseenHeadroom says what it can of a port that sizes its own buffers.
 func judgeUnseenHeadroom(p port, class lossless.Class, missing *lossless.Missing) outcome {
 	switch setting, known := class.CableSetting.Get(); {
-	case class.Mlx5 && missing != nil:
+	case class.Sizing != nil && missing != nil:
 		return unknown(missing.What, missing.Gap)
-	case class.Mlx5:
+	case class.Sizing != nil:
 		return unknown("the cable length that the driver is set to", class.CableSetting.Gap())
 	case known && setting < class.Cable.Value() && p.Device.Kind == fabric.Switch:
 		return warn("the port sizes its headroom for a shorter cable than the declared one").

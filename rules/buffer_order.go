@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
@@ -18,7 +19,7 @@ func judgeMarkingOrder(p port) outcome {
 	}
 	class := lossless.ClassAt(p.Endpoint, p.profile.RoCE.Priority, p.profile)
 	limit := physics.IngressOf(class.Buffer)
-	return graverBufferOutcome(judgeMarkBeforePause(p, class, limit), judgePauseBeforeDrop(p, class, limit))
+	return gravest(judgeMarkBeforePause(p, class, limit), judgePauseBeforeDrop(p, class, limit))
 }
 
 func judgeMarkBeforePause(p port, class lossless.Class, limit fabric.Fact[physics.Ingress]) outcome {
@@ -75,10 +76,10 @@ func limitFormula(ingress physics.Ingress) string {
 func judgeSteadyState(p port, class lossless.Class, ingress physics.Ingress) outcome {
 	flows := p.profile.ECN.Incast
 	if speed := class.Speed.Value(); flows > 0 && speed > 0 && class.ECN.Pmax.Known() {
-		needed := physics.Mlx5DCQCN(nil, p.profile.RoCE.MTU).Marking(speed, flows)
+		needed := driver.Reference.DCQCN(nil, p.profile.RoCE.MTU).Marking(speed, flows)
 		if pmax := class.ECN.Pmax.Value(); needed > float64(pmax) {
 			return warn("the marking curve cannot hold the expected incast").
-				want("Pmax of %.2g%% or more for %d flows with mlx5's default DCQCN (a prediction), not %v", 100*needed, flows, pmax).
+				want("Pmax of %.2g%% or more for %d flows with %s's default DCQCN (a prediction), not %v", 100*needed, flows, driver.Reference.ID, pmax).
 				causing(fmt.Sprintf("The queue swings around Kmax, and bursts reach the pause threshold of %d bytes sooner.", ingress.PauseAt(1)))
 		}
 	}

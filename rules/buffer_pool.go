@@ -51,14 +51,14 @@ func judgeHeadroomPools(d device) outcome {
 	if d.profile.PFC.Mode != profiles.Needed || d.portsInScope(d.Device) == 0 {
 		return outcome{}
 	}
-	var gravest outcome
+	var worst outcome
 	users := usersOfPools(d)
 	for _, pool := range users.pools {
 		if classes := users.classes[pool]; pool.SharedHeadroom.Value() > 0 && len(classes) > 0 {
-			gravest = graverBufferOutcome(gravest, judgeHeadroomPool(pool, classes, d.profile.Thresholds.HeadroomOversubscription))
+			worst = gravest(worst, judgeHeadroomPool(pool, classes, d.profile.Thresholds.HeadroomOversubscription))
 		}
 	}
-	return gravest
+	return worst
 }
 
 func judgeHeadroomPool(pool *fabric.Pool, classes []lossless.Class, ratio float64) outcome {
@@ -86,16 +86,16 @@ func judgeStarvation(d device) outcome {
 		return skip("no class is lossless")
 	}
 	users := usersOfPools(d)
-	gravest := judgeLossyShare(d, users.pools)
+	worst := judgeLossyShare(d, users.pools)
 	for _, pool := range users.pools {
 		if classes := users.classes[pool]; len(classes) > 0 && (!pool.Share.Known() || pool.CarriesLossy.Value()) {
-			gravest = graverBufferOutcome(gravest, judgeSharedPool(d, pool, classes))
+			worst = gravest(worst, judgeSharedPool(d, pool, classes))
 		}
 	}
-	if users.unplaced != nil && (gravest.status == "" || len(users.classes) > 0) {
-		return graverBufferOutcome(gravest, unknown(users.unplaced.What, users.unplaced.Gap))
+	if users.unplaced != nil && (worst.status == "" || len(users.classes) > 0) {
+		return gravest(worst, unknown(users.unplaced.What, users.unplaced.Gap))
 	}
-	return graverBufferOutcome(gravest, skip("no class is lossless"))
+	return gravest(worst, skip("no class is lossless"))
 }
 
 func starvationOutcome(d device, taken float64) outcome {

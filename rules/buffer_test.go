@@ -48,7 +48,7 @@ func (b *bufferBench) curve(kmin, kmax fabric.Bytes) {
 // mlx5 turns the bench into a healthy host.
 func (b *bufferBench) mlx5() {
 	b.ports, b.device.Kind, b.device.CellSize, b.device.Pools = 1, fabric.Host, noBytes, nil
-	b.port.NIC, b.port.MTU, b.port.Cable = &fabric.NIC{Driver: fabric.Mlx5}, statedBytes(9000), stated[fabric.Metres](7)
+	b.port.NIC, b.port.MTU, b.port.Cable = &fabric.NIC{Driver: "mlx5"}, statedBytes(9000), stated[fabric.Metres](7)
 	*b.class = fabric.Class{Buffer: fabric.Buffer{Size: statedBytes(130944)}}
 }
 
@@ -77,7 +77,7 @@ func (b *bufferBench) gravest(rule string, profile *profiles.Profile) Finding {
 	}
 	var worst Finding
 	for _, f := range Judge(&fabric.Fabric{Devices: []*fabric.Device{b.device}}, profile, Options{All: true}).Findings {
-		if f.Rule == rule && bufferGravity[f.Status] > bufferGravity[worst.Status] {
+		if f.Rule == rule && f.Status.Compare(worst.Status) > 0 {
 			worst = f
 		}
 	}
@@ -137,7 +137,7 @@ var bufferCases = []struct {
 	}, "", Unknown, "that the driver is set to"},
 	{"pfc/headroom", "mlx5 on 500m", (*bufferBench).mlx5, "pfc: {cable: 500m}", Fail, "a cable setting of 7m"},
 	{"pfc/headroom", "mlx5 without its buffers", func(b *bufferBench) { b.mlx5(); b.class.Buffer.Size = noBytes }, "", Unknown, "receive buffer"},
-	{"pfc/headroom", "another driver", func(b *bufferBench) { b.mlx5(); b.port.NIC.Driver = fabric.Bnxt }, "", Unknown, "the headroom"},
+	{"pfc/headroom", "another driver", func(b *bufferBench) { b.mlx5(); b.port.NIC.Driver = "bnxt" }, "", Unknown, "the headroom"},
 
 	{"pfc/xon", "just below", func(b *bufferBench) { b.class.Buffer.ResumeAt = statedBytes(1018875) }, "", Pass, ""},
 	{"pfc/xon", "equal", func(b *bufferBench) { b.class.Buffer.ResumeAt = statedBytes(1018876) }, "", Fail, "below 1018876 bytes"},

@@ -3,12 +3,13 @@ package rules
 import (
 	"fmt"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
-const howToCapture = `A NIC that offloads RoCE hides it from the kernel's interface. Capture on the RDMA device or on a mirror port:
-tcpdump -i mlx5_0 -s 128 -w roce.pcap   # needs libpcap with RDMA support; tcpdump -D lists the devices`
+var howToCapture = `A NIC that offloads RoCE hides it from the kernel's interface. Capture on the RDMA device or on a mirror port:
+tcpdump -i ` + string(driver.Reference.ID) + `_0 -s 128 -w roce.pcap   # needs libpcap with RDMA support; tcpdump -D lists the devices`
 
 // reportCompleteness says what the capture itself lacks.
 func (c *capture) reportCompleteness() {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -34,12 +35,12 @@ type check[Subject device | port | link] struct {
 
 type device struct {
 	*fabric.Device
-	*audit
+	*view
 }
 
 type port struct {
 	fabric.Endpoint
-	*audit
+	*view
 }
 
 type link struct {
@@ -71,6 +72,9 @@ type outcome struct {
 	evidence          []fabric.Source
 	owner             Owner // empty stands for the subject's
 	required          bool
+	// notSeen adds to what the verdict line names as not seen, and sawTraffic takes from that.
+	notSeen    string
+	sawTraffic bool
 }
 
 func pass(message string) outcome { return outcome{status: Pass, message: message} }
@@ -146,4 +150,9 @@ func grade(value, warnFrom, failFrom float64) Status {
 		return Warn
 	}
 	return Pass
+}
+
+// gravest prefers the first of equally grave outcomes.
+func gravest(outcomes ...outcome) outcome {
+	return slices.MaxFunc(outcomes, func(a, b outcome) int { return a.status.Compare(b.status) })
 }

@@ -70,7 +70,7 @@ var configCases = []siteCase{
 	{"net/mtu", "the switch's no-drop class", func(s *site) { s.tor.QoS.EditClass(3).MTU = statedBytes(1500) }, Fail, "RoCE class"},
 	{"net/mtu", "irdma's active MTU proves nothing", func(s *site) {
 		forget(&s.nic.MTU)
-		s.nic.RDMA.Driver, s.nic.RDMA.ActiveMTU = fabric.Ice, statedBytes(4096)
+		s.nic.RDMA.Driver, s.nic.RDMA.ActiveMTU = "ice", statedBytes(4096)
 	}, Unknown, ""},
 
 	{"roce/gid", "only link-local", func(s *site) { s.nic.RDMA.GIDs = stated([]fabric.GID{gid(1, "fe80::1", 2)}) }, Fail, "only link-local"},
@@ -133,7 +133,7 @@ var configCases = []siteCase{
 	{"qos/ets", "10%", func(s *site) { s.nic.QoS.EditClass(3).Scheduler = share(0.1) }, Pass, ""},
 	{"qos/ets", "no scheduler", func(s *site) { forget(&s.nic.QoS.EditClass(3).Scheduler) }, Unknown, ""},
 
-	{"qos/dcbx", "firmware", func(s *site) { s.nic.QoS.DCBX, s.nic.NIC.Driver = stated(fabric.DCBXFirmware), fabric.Ice }, Warn, "fw-lldp-agent off"},
+	{"qos/dcbx", "firmware", func(s *site) { s.nic.QoS.DCBX, s.nic.NIC.Driver = stated(fabric.DCBXFirmware), "ice" }, Warn, "fw-lldp-agent off"},
 	{"qos/dcbx", "auto, with two agents", func(s *site) {
 		s.tor.QoS.PFCNegotiated, s.tor.Neighbours = stated(true), []fabric.Neighbour{{Chassis: "a"}, {Chassis: "b"}}
 	}, Warn, "2 neighbours"},

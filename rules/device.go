@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -50,11 +51,6 @@ var deviceRules = []Rule{
 	},
 }
 
-var rdmaModule = map[fabric.Driver]string{
-	fabric.Mlx5: "mlx5_ib", fabric.Bnxt: "bnxt_re", fabric.Ice: "irdma",
-	fabric.Ionic: "ionic_rdma", fabric.Qede: "qedr", fabric.Hns: "hns_roce_hw_v2",
-}
-
 func devicePresent(d device) outcome {
 	names, listed := d.RDMADevices.Get()
 	least := d.profile.Scope.MinReady
@@ -62,8 +58,8 @@ func devicePresent(d device) outcome {
 	case listed && len(names) == 0:
 		o := fail("there is no RDMA device").want("an RDMA device").got("none").from(d.RDMADevices.Source())
 		for _, p := range d.Ports {
-			if p.NIC != nil && rdmaModule[p.NIC.Driver] != "" {
-				return o.fixedBy("modprobe " + rdmaModule[p.NIC.Driver]).verifiedBy("rdma link")
+			if module := driver.OfNIC(p).RDMAModule; module != "" {
+				return o.fixedBy("modprobe " + module).verifiedBy("rdma link")
 			}
 		}
 		return o

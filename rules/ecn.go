@@ -1,10 +1,10 @@
 package rules
 
 import (
-	"fmt"
+	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -28,7 +28,7 @@ func nicReacts(p port) outcome {
 		return skip("the profile does not use ECN")
 	}
 	congestion, priority := &p.rdma().Congestion, p.profile.RoCE.Priority
-	judge := func(on fabric.Fact[bool], point, fault string) outcome {
+	judge := func(on fabric.Fact[bool], side driver.ECNSide, fault string) outcome {
 		switch {
 		case !on.Known():
 			return unknown("whether the NIC uses ECN", on.Or(fabric.Unknown[bool](congestion.Gap)).Gap())
@@ -36,15 +36,15 @@ func nicReacts(p port) outcome {
 			return pass("the NIC answers marks and CNPs").from(on.Source())
 		}
 		o := fail(fault).want("enabled on priority %v", priority).got("disabled").from(on.Source())
-		if p.nic().Driver != fabric.Mlx5 {
-			return o.fixedBy("Turn DCQCN on in the driver: ecn_enable on bnxt_re, roce_dcqcn_enable on irdma.")
+		w := p.commands()
+		if !w.SetsECN() {
+			return o.fixedBy("Turn DCQCN on in the driver: " + strings.Join(driver.ECNSwitches(), ", ") + ".")
 		}
-		file := quote.Shell(fmt.Sprintf("/sys/class/net/%s/ecn/%s/enable/%v", p.Port.Name, point, priority))
-		return o.fixedBy("echo 1 > " + file).verifiedBy("cat " + file).undoneBy("echo 0 > " + file)
+		return o.fixedBy(w.ECN(side, priority, true)).verifiedBy(w.ShowECN(side, priority)).undoneBy(w.ECN(side, priority, false))
 	}
 	return gravest(
-		judge(congestion.React[priority], "roce_rp", "the NIC does not slow down on CNPs"),
-		judge(congestion.Notify[priority], "roce_np", "the NIC does not answer ECN marks with CNPs"),
+		judge(congestion.React[priority], driver.React, "the NIC does not slow down on CNPs"),
+		judge(congestion.Notify[priority], driver.Notify, "the NIC does not answer ECN marks with CNPs"),
 	)
 }
 

@@ -22,8 +22,8 @@ type Options struct {
 	AnyMarking bool
 }
 
-// audit is the state of one call of Judge.
-type audit struct {
+// view is all that a check may look at. It does not change once the scope is chosen.
+type view struct {
 	model   *fabric.Fabric
 	profile *profiles.Profile
 	options Options
@@ -33,14 +33,19 @@ type audit struct {
 	graph *routing.Graph
 	// islands numbers the groups of switches that are cabled together.
 	islands map[*fabric.Device]int
-	// hostsBeyond holds the answers of hasHostBeyond.
-	hostsBeyond map[*fabric.Gateway]bool
 	// edges are the switches that hosts in scope are cabled to.
 	edges []*fabric.Device
 	// inScope holds the ports that are judged.
 	inScope map[*fabric.Port]bool
-	// idlePorts saves each traffic rule from measuring that again.
-	idlePorts map[*fabric.Port]bool
+	// idle holds the ports that are known to have carried no RDMA traffic.
+	idle map[*fabric.Port]bool
+	// routed holds the gateways that the RoCE traffic of a host has to cross.
+	routed map[hostGateway]bool
+}
+
+// audit is one call of Judge: what it sees, and what has been reported so far.
+type audit struct {
+	*view
 	// answered holds the required rules that have a finding on a host.
 	answered map[deviceRule]bool
 	// sawTraffic is true once the loss of a busy host port has been judged.
@@ -75,14 +80,10 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 }
 
 func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) *audit {
-	a := &audit{
-		model: model, profile: profile, options: options,
-		peers:     make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)),
-		graph:     routing.NewGraph(model),
-		inScope:   map[*fabric.Port]bool{},
-		idlePorts: map[*fabric.Port]bool{},
-		answered:  map[deviceRule]bool{},
-	}
+	a := &audit{answered: map[deviceRule]bool{}, view: &view{
+		model: model, profile: profile, options: options, graph: routing.NewGraph(model),
+		peers: make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)), inScope: map[*fabric.Port]bool{},
+	}}
 	a.result = Result{
 		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.LatestRevision), profile.Digest()},
 		Findings: []Finding{},
@@ -93,6 +94,7 @@ func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) 
 		a.peers[l.A.Port], a.peers[l.B.Port] = l.B, l.A
 	}
 	a.chooseScope()
+	a.idle, a.routed = a.findIdlePorts(), a.findRoutedGateways()
 	return a
 }
 
@@ -103,7 +105,7 @@ func (a *audit) judgeDevice(d *fabric.Device) {
 			deviceChecks, portChecks = t.hosts, t.hostPorts
 		}
 		for _, c := range deviceChecks {
-			a.report(c.rule, subject{device: d.Name, kind: d.Kind}, c.judge(device{d, a}))
+			a.report(c.rule, subject{device: d.Name, kind: d.Kind}, c.judge(device{d, a.view}))
 		}
 		for _, p := range d.Ports {
 			if len(portChecks) == 0 || !a.inScope[p] {
@@ -111,7 +113,7 @@ func (a *audit) judgeDevice(d *fabric.Device) {
 			}
 			end := fabric.Endpoint{Device: d, Port: p}
 			for _, c := range portChecks {
-				a.report(c.rule, subjectOf(end), c.judge(port{end, a}))
+				a.report(c.rule, subjectOf(end), c.judge(port{end, a.view}))
 			}
 		}
 	}
@@ -129,7 +131,7 @@ func (a *audit) judgeLink(l fabric.Link) {
 	about.peerDevice, about.peerPort = l.B.Device.Name, l.B.Port.Name
 	for _, t := range topics {
 		for _, c := range t.links {
-			o := c.judge(link{port{l.A, a}, port{l.B, a}, l.Source, a.profile})
+			o := c.judge(link{port{l.A, a.view}, port{l.B, a.view}, l.Source, a.profile})
 			o.required = o.required || slices.Contains(a.profile.Required.Switch, c.rule)
 			a.report(c.rule, about, o)
 		}
@@ -140,6 +142,9 @@ func (a *audit) judgeLink(l fabric.Link) {
 func (a *audit) report(id string, about subject, o outcome) {
 	if o.status == "" {
 		return
+	}
+	if a.sawTraffic = a.sawTraffic || o.sawTraffic; o.notSeen != "" {
+		a.notSeen(o.notSeen)
 	}
 	rule, ok := Lookup(id)
 	if !ok {
@@ -194,6 +199,9 @@ func newFinding(rule Rule, about subject, o outcome) Finding {
 		if text := source.String(); text != "" && !slices.Contains(finding.Evidence, text) {
 			finding.Evidence = append(finding.Evidence, text)
 		}
+	}
+	if len(o.evidence) > 0 && o.evidence[0].Form == fabric.CapturedFrame {
+		finding.Frame = &o.evidence[0]
 	}
 	switch o.status {
 	case Fail, Warn:

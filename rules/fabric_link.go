@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -51,13 +52,13 @@ func unlinkedHosts(a *audit) {
 		for _, p := range d.Ports {
 			if _, linked := a.peers[p]; d.Kind == fabric.Host && a.inScope[p] && !linked {
 				a.notSeen("the switch")
-				port{fabric.Endpoint{Device: d, Port: p}, a}.judgeUnlinked(anySwitch)
+				a.judgeUnlinked(port{fabric.Endpoint{Device: d, Port: p}, a.view}, anySwitch)
 			}
 		}
 	}
 }
 
-func (p port) judgeUnlinked(anySwitch bool) {
+func (a *audit) judgeUnlinked(p port, anySwitch bool) {
 	var missing outcome
 	required := p.profile.Required.SwitchSide
 	switch neighbours := p.Port.Neighbours; {
@@ -78,11 +79,11 @@ func (p port) judgeUnlinked(anySwitch bool) {
 			n := p.Port.Neighbours[advertiser]
 			about.peerDevice, about.peerPort = n.Device, n.Port
 			far := fabric.Endpoint{Device: &fabric.Device{Name: n.Device, Kind: fabric.Switch}, Port: &fabric.Port{Name: n.Port, QoS: *n.Advertised}}
-			if advertised := c.judge(link{p, port{far, p.audit}, n.Source, p.profile}); advertised.status != Unknown {
+			if advertised := c.judge(link{p, port{far, a.view}, n.Source, p.profile}); advertised.status != Unknown {
 				o = advertised
 			}
 		}
-		p.report(c.rule, about, o)
+		a.report(c.rule, about, o)
 	}
 }
 
@@ -121,10 +122,10 @@ func mtuAgreement(l link) outcome {
 	if !far.Known() {
 		return unknown("the MTU at both ends", far.Gap())
 	}
-	overhead := min(l.near.Port.RDMA.MTUOverhead(), l.far.Port.RDMA.MTUOverhead())
+	overhead := min(driver.MTUOverhead(l.near.Port), driver.MTUOverhead(l.far.Port))
 	sends := func(p port, mtu fabric.Bytes) fabric.Bytes {
 		if p.Device.Kind == fabric.Host {
-			return fabric.RoCEMTU(mtu, p.Port.RDMA.MTUOverhead())
+			return fabric.RoCEMTU(mtu, driver.MTUOverhead(p.Port))
 		}
 		return min(fabric.RoCEMTU(mtu, overhead), l.profile.RoCE.MTU)
 	}
@@ -140,8 +141,8 @@ func mtuAgreement(l link) outcome {
 	return l.compare(o, fmt.Sprint(near.Value()), fmt.Sprint(far.Value()), near.Source(), far.Source())
 }
 
-// landing returns the priority that the port gives to RoCE.
-func (p port) landing() fabric.Fact[fabric.Priority] {
+// mappedPriority returns the priority that the port gives to RoCE.
+func (p port) mappedPriority() fabric.Fact[fabric.Priority] {
 	class := p.classOf(p.profile.RoCE.DSCP, p.profile.RoCE.Priority)
 	return p.priorityOf(class, p.profile.PFC.Mode == profiles.Needed).Or(p.Port.QoS.RoCEPriority)
 }
@@ -160,7 +161,7 @@ func pfcAgreement(l link) outcome {
 	}
 	differing := near.Value() ^ far.Value()
 	o := pass("both ends agree on PFC for RoCE")
-	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.landing(), l.far.landing()} {
+	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.mappedPriority(), l.far.mappedPriority()} {
 		if !priority.Known() && differing != 0 {
 			o = unknown("whether RoCE uses a priority on which PFC differs", priority.Gap())
 		}
@@ -192,7 +193,7 @@ func markingAgreement(l link) outcome {
 			return skip("neither end trusts the profile's marking")
 		}
 	}
-	near, far := l.near.landing(), l.far.landing()
+	near, far := l.near.mappedPriority(), l.far.mappedPriority()
 	if !near.Known() {
 		return unknown("the RoCE priority at both ends", near.Gap())
 	}
@@ -226,7 +227,7 @@ func (l link) remarking(sender, receiver port) outcome {
 	switch {
 	case !landed.Known():
 		return unknown("where the rewritten DSCP lands", landed.Gap())
-	case landed.Value() == receiver.landing().Value():
+	case landed.Value() == receiver.mappedPriority().Value():
 		return outcome{}
 	}
 	return fail("one end rewrites RoCE to a DSCP that the other puts in another priority").ownedBy(OwnerNetwork).

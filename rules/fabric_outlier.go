@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/vote"
 )
 
 func init() {
@@ -31,7 +33,8 @@ const leastPeers = 3
 // trait is one setting, among the devices that should share its value.
 type trait struct{ group, name string }
 
-type vote struct {
+// setting is one device's value of a trait.
+type setting struct {
 	about  subject
 	value  string
 	source fabric.Source
@@ -39,7 +42,7 @@ type vote struct {
 
 // poll holds each trait's values, with one vote for each device and value.
 type poll struct {
-	votes map[trait][]vote
+	votes map[trait][]setting
 	order []trait
 }
 
@@ -57,18 +60,18 @@ func cast[T any](p *poll, about subject, t trait, fact fabric.Fact[T]) {
 	if votes == nil {
 		p.order = append(p.order, t)
 	}
-	p.votes[t] = append(votes, vote{about, value, fact.Source()})
+	p.votes[t] = append(votes, setting{about, value, fact.Source()})
 }
 
 func oddOnesOut(a *audit) {
 	if len(a.model.Devices) < leastPeers {
 		return
 	}
-	votes := &poll{votes: map[trait][]vote{}}
+	votes := &poll{votes: map[trait][]setting{}}
 	for _, d := range a.model.Devices {
 		role := a.roleOf(d)
 		for _, p := range d.Ports {
-			if end := (port{fabric.Endpoint{Device: d, Port: p}, a}); a.inScope[p] && d.Kind == fabric.Host {
+			if end := (port{fabric.Endpoint{Device: d, Port: p}, a.view}); a.inScope[p] && d.Kind == fabric.Host {
 				end.castHostTraits(votes)
 			} else if a.inScope[p] {
 				end.castSwitchTraits(votes, role)
@@ -80,7 +83,7 @@ func oddOnesOut(a *audit) {
 	}
 }
 
-func (a *audit) roleOf(d *fabric.Device) string {
+func (a *view) roleOf(d *fabric.Device) string {
 	role := d.Role.Value()
 	if role == "" && slices.Contains(a.edges, d) {
 		role = "edge"
@@ -90,22 +93,21 @@ func (a *audit) roleOf(d *fabric.Device) string {
 
 func (p port) castHostTraits(votes *poll) {
 	about, rdma := subjectOf(p.Endpoint), p.rdma()
-	driver := string(cmp.Or(rdma.Driver, p.nic().Driver))
+	family := string(cmp.Or(rdma.Driver, p.nic().Driver))
 	firmware := fabric.Map(p.nic().Firmware.Or(rdma.Firmware), func(text string) string {
 		version, _, _ := strings.Cut(text, " ") // the board's ID follows
 		return version
 	})
-	// On mlx5 the first number stands for the adapter's generation.
 	generation := ""
-	if driver == string(fabric.Mlx5) {
+	if driver.Of(fabric.Driver(family)).FirmwareNamesGeneration {
 		generation, _, _ = strings.Cut(firmware.Value(), ".")
 	}
-	cast(votes, about, trait{driver + generation, "the firmware"}, firmware)
+	cast(votes, about, trait{family + generation, "the firmware"}, firmware)
 	if best, ok := bestGID(rdma.GIDs.Value()); ok {
-		cast(votes, about, trait{driver + " " + p.Port.Name, "the index of the RoCEv2 GID"}, fabric.Known(best.Index, rdma.GIDs.Source()))
+		cast(votes, about, trait{family + " " + p.Port.Name, "the index of the RoCEv2 GID"}, fabric.Known(best.Index, rdma.GIDs.Source()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(rdma.Congestion.Parameters)) {
-		cast(votes, about, trait{driver + " " + p.Port.Speed.Value().String(), "DCQCN's " + name}, rdma.Congestion.Parameters[name])
+		cast(votes, about, trait{family + " " + p.Port.Speed.Value().String(), "DCQCN's " + name}, rdma.Congestion.Parameters[name])
 	}
 }
 
@@ -128,22 +130,21 @@ func (p port) castSwitchTraits(votes *poll, role string) {
 
 // reportOutliers names each value that at most a third of the devices have,
 // when another has a majority. Two that are both common are a design.
-func (a *audit) reportOutliers(t trait, votes []vote) {
-	counts, devices := map[string]int{}, map[string]bool{}
-	usual := ""
+func (a *audit) reportOutliers(t trait, votes []setting) {
+	var ballot vote.Ballot[string]
+	devices := map[string]bool{}
 	for _, v := range votes {
 		devices[v.about.device] = true
-		if counts[v.value]++; counts[v.value] > counts[usual] {
-			usual = v.value
-		}
+		ballot.Cast(1, v.value)
 	}
-	if len(devices) < leastPeers || 2*counts[usual] <= len(devices) {
+	usual, _ := ballot.Winner()
+	if len(devices) < leastPeers || 2*ballot.Votes(usual) <= len(devices) {
 		return
 	}
 	for _, v := range votes {
-		if v.value != usual && 3*counts[v.value] <= len(devices) {
+		if v.value != usual && 3*ballot.Votes(v.value) <= len(devices) {
 			o := warn(t.name+" differs from that of most devices of the same role").
-				want("%s, as on %d of %d", usual, counts[usual], len(devices)).got("%s", v.value).from(v.source)
+				want("%s, as on %d of %d", usual, ballot.Votes(usual), len(devices)).got("%s", v.value).from(v.source)
 			a.report("fabric/outlier", v.about, o)
 		}
 	}

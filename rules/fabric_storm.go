@@ -67,7 +67,7 @@ func traceStorms(a *audit) {
 	measured := false
 	for _, d := range a.model.Devices {
 		for _, p := range d.Ports {
-			own, peer := port{fabric.Endpoint{Device: d, Port: p}, a}, port{a.peers[p], a}
+			own, peer := port{fabric.Endpoint{Device: d, Port: p}, a.view}, port{a.peers[p], a.view}
 			sends := either(own.pauseFlow(fabric.TxPauseMicros, fabric.TxPauseFrames), peer.pauseFlow(fabric.RxPauseMicros, fabric.RxPauseFrames))
 			measured = measured || sends.status != ""
 			if sends.storm() {
@@ -116,7 +116,7 @@ func (s stormMap) reportOrigins(d *fabric.Device) (count int) {
 		switch {
 		case d.Kind == fabric.Host && linked && s.sends[p].storm():
 			message := "a pause storm starts at this host, a slow receiver"
-			if (port{fabric.Endpoint{Device: d, Port: p}, s.audit}).idle() {
+			if s.idle[p] {
 				message = "a pause storm starts at this host, whose NIC moves no data and may have hung"
 			}
 			report(p, s.sends[p], message, s.victims(peer), OwnerHost)

@@ -56,7 +56,7 @@ func (a *audit) findFit() *Fit {
 }
 
 func (a *audit) fits(other *profiles.Profile) bool {
-	under := *a
+	under := *a.view
 	under.profile = other
 	for _, d := range a.model.Devices {
 		for _, p := range d.Ports {

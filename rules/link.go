@@ -3,6 +3,7 @@ package rules
 import (
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -97,7 +98,7 @@ func linkErrors(p port) outcome {
 func pcieBandwidth(p port) outcome {
 	pcie, speed := p.nic().PCIe, p.Port.Speed
 	switch {
-	case p.nic().Virtual || p.rdma().Driver == fabric.Rxe:
+	case p.nic().Virtual || driver.OfRDMA(p.Port).Software != nil:
 		return skip("the port has no PCIe link of its own")
 	case !pcie.Known():
 		return unknown("the PCIe link", pcie.Gap())

@@ -133,15 +133,19 @@ func (m measurement) rate(limits profiles.Rate, fired, quiet string) outcome {
 // anyAtAll fails on the first event.
 var anyAtAll = profiles.Rate{}
 
-// idle reports whether the port is known to have carried no RDMA traffic.
-func (p port) idle() bool {
-	if idle, measured := p.idlePorts[p.Port]; measured {
-		return idle
+// findIdlePorts measures once what each traffic rule asks.
+func (v *view) findIdlePorts() map[*fabric.Port]bool {
+	idle := map[*fabric.Port]bool{}
+	for _, d := range v.model.Devices {
+		for _, own := range d.Ports {
+			if p := (port{fabric.Endpoint{Device: d, Port: own}, v}); len(own.Counters.Feeds) > 0 {
+				rx := p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)
+				tx := p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...)
+				idle[own] = rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
+			}
+		}
 	}
-	rx := p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)
-	tx := p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...)
-	p.idlePorts[p.Port] = rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
-	return p.idlePorts[p.Port]
+	return idle
 }
 
 const noTraffic = "there was no RDMA traffic between the readings"
@@ -150,9 +154,9 @@ const noTraffic = "there was no RDMA traffic between the readings"
 func unlessIdle(judge func(port) outcome) func(port) outcome {
 	return func(p port) outcome {
 		o := judge(p)
-		if (o.status == Pass || o.status == Unknown) && p.idle() {
-			p.notSeen("traffic")
-			return skip(noTraffic)
+		if (o.status == Pass || o.status == Unknown) && p.idle[p.Port] {
+			o = skip(noTraffic)
+			o.notSeen = "traffic"
 		}
 		return o
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/quote"
 )
@@ -23,7 +24,7 @@ func init() {
 	})
 }
 
-func (p port) leastMTU() fabric.Bytes { return p.profile.RoCE.MTU + p.Port.RDMA.MTUOverhead() }
+func (p port) leastMTU() fabric.Bytes { return p.profile.RoCE.MTU + driver.MTUOverhead(p.Port) }
 
 // judgeMTU compares one IP MTU with what the profile's RoCE MTU needs.
 func (p port) judgeMTU(of string, mtu fabric.Fact[fabric.Bytes]) outcome {
@@ -35,7 +36,7 @@ func (p port) judgeMTU(of string, mtu fabric.Fact[fabric.Bytes]) outcome {
 		o = fail(fmt.Sprintf("the MTU of %s is too small for RoCE MTU %d", of, p.profile.RoCE.MTU))
 	}
 	return o.want("at least %d", p.leastMTU()).from(mtu.Source()).
-		got("%d, which gives RoCE MTU %d", mtu.Value(), fabric.RoCEMTU(mtu.Value(), p.Port.RDMA.MTUOverhead()))
+		got("%d, which gives RoCE MTU %d", mtu.Value(), fabric.RoCEMTU(mtu.Value(), driver.MTUOverhead(p.Port)))
 }
 
 func (p port) judgeNetdevMTU(of, netdev string, mtu fabric.Fact[fabric.Bytes]) outcome {
@@ -43,9 +44,8 @@ func (p port) judgeNetdevMTU(of, netdev string, mtu fabric.Fact[fabric.Bytes]) o
 	if o.status != Fail {
 		return o
 	}
-	set := "ip link set dev " + quote.Shell(netdev) + " mtu "
-	return o.fixedBy(fmt.Sprint(set, fabric.EthernetMTUFor(p.profile.RoCE.MTU))).
-		verifiedBy("ip link show dev " + quote.Shell(netdev)).undoneBy(fmt.Sprint(set, mtu.Value()))
+	return o.fixedBy(driver.SetMTU(netdev, fabric.EthernetMTUFor(p.profile.RoCE.MTU))).
+		verifiedBy("ip link show dev " + quote.Shell(netdev)).undoneBy(driver.SetMTU(netdev, mtu.Value()))
 }
 
 func hostMTU(p port) outcome {
@@ -55,12 +55,11 @@ func hostMTU(p port) outcome {
 		netdev = rdma.Bond.Name // a bond passes its MTU down
 	}
 	outcomes := []outcome{p.judgeNetdevMTU("the port", netdev, p.Port.MTU)}
-	// irdma reports an active MTU that leaves no room for the headers.
 	if active, ok := rdma.ActiveMTU.Get(); ok && !p.Port.MTU.Known() {
 		if active < p.profile.RoCE.MTU {
 			outcomes[0] = fail(fmt.Sprintf("the MTU of the port is too small for RoCE MTU %d", p.profile.RoCE.MTU)).
 				want("at least %d", p.leastMTU()).got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
-		} else if rdma.Driver != fabric.Ice {
+		} else if !driver.OfRDMA(p.Port).OverstatesActiveMTU {
 			outcomes[0] = pass("the MTU carries the RoCE MTU").got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
 		}
 	}

@@ -37,7 +37,7 @@ func (p port) judgeGateways() []outcome {
 	o = o.fixedBy(fmt.Sprintf("Raise the IP MTU of the VLAN interface or subinterface to %d or more.", fabric.EthernetMTUFor(p.profile.RoCE.MTU))).
 		causing("Full-size RoCE packets are dropped where they are routed, though they pass within the VLAN.")
 	hasWayOut := func(address netip.Addr) bool {
-		return !slices.ContainsFunc(small, func(g *fabric.Gateway) bool { return g.Serves(address) && p.hasHostBeyond(g, peer.Device) })
+		return !slices.ContainsFunc(small, func(g *fabric.Gateway) bool { return g.Serves(address) && p.routed[hostGateway{g, peer.Device}] })
 	}
 	if len(addresses) == 0 || slices.ContainsFunc(addresses, hasWayOut) {
 		o.status, o.message = Warn, o.message+", if RoCE is routed there"
@@ -45,33 +45,44 @@ func (p port) judgeGateways() []outcome {
 	return append(outcomes, o)
 }
 
-// hasHostBeyond reports whether cables lead from a host to another that has
-// RoCE addresses, and none in the gateway's subnets.
-func (a *audit) hasHostBeyond(gateway *fabric.Gateway, from *fabric.Device) bool {
-	if a.hostsBeyond == nil {
-		a.hostsBeyond = map[*fabric.Gateway]bool{}
-	}
-	if found, ok := a.hostsBeyond[gateway]; ok {
-		return found
-	}
-	islandsOf := func(host *fabric.Device) (islands []int) {
-		for _, p := range host.Ports {
-			if peer := a.peers[p]; a.inScope[p] && peer.Device != nil {
-				islands = append(islands, a.islands[peer.Device])
-			}
-		}
-		return islands
-	}
-	near := islandsOf(from)
-	a.hostsBeyond[gateway] = slices.ContainsFunc(a.model.Devices, func(d *fabric.Device) bool {
+// hostGateway is a gateway, as a host that is cabled to it sees it.
+type hostGateway struct {
+	gateway *fabric.Gateway
+	host    *fabric.Device
+}
+
+// findRoutedGateways finds where cables lead from a host to another that has
+// RoCE addresses, and none in the subnets of the first one's gateway.
+func (v *view) findRoutedGateways() map[hostGateway]bool {
+	routed := map[hostGateway]bool{}
+	byIsland := map[int][][]netip.Addr{} // the addresses of each host
+	var ends []fabric.Endpoint
+	for _, d := range v.model.Devices {
 		var addresses []netip.Addr
+		islands := map[int]bool{}
 		for _, p := range d.Ports {
-			if d.Kind == fabric.Host && a.inScope[p] {
-				addresses = append(addresses, p.RoutableAddresses()...)
+			if d.Kind != fabric.Host || !v.inScope[p] {
+				continue
+			}
+			if addresses = append(addresses, p.RoutableAddresses()...); v.peers[p].Device != nil {
+				islands[v.islands[v.peers[p].Device]], ends = true, append(ends, fabric.Endpoint{Device: d, Port: p})
 			}
 		}
-		return len(addresses) > 0 && !slices.ContainsFunc(addresses, gateway.Serves) &&
-			slices.ContainsFunc(islandsOf(d), func(island int) bool { return slices.Contains(near, island) })
-	})
-	return a.hostsBeyond[gateway]
+		for island := range islands {
+			byIsland[island] = append(byIsland[island], addresses)
+		}
+	}
+	answers := map[*fabric.Gateway]bool{} // many hosts share a gateway
+	for _, end := range ends {
+		peer := v.peers[end.Port]
+		for _, gateway := range peer.Port.Gateways {
+			if _, answered := answers[gateway]; !answered {
+				answers[gateway] = slices.ContainsFunc(byIsland[v.islands[peer.Device]], func(addresses []netip.Addr) bool {
+					return len(addresses) > 0 && !slices.ContainsFunc(addresses, gateway.Serves)
+				})
+			}
+			routed[hostGateway{gateway, end.Device}] = answers[gateway]
+		}
+	}
+	return routed
 }

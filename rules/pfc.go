@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -66,16 +67,9 @@ func pfcPriorities(p port) outcome {
 			causing("Traffic in that priority can pause the peer, and its headroom takes buffer from the rest.")
 	}
 	if o.status != Pass {
-		o = p.onHost(o, p.pfcCommand(wanted), p.showCommand("pfc"), p.pfcCommand(on))
+		o = p.throughDCB(o, []string{p.commands().PFC(wanted)}, driver.PFC, p.commands().PFC(on))
 	}
 	return o.want("PFC on %v", wanted).got("PFC on %v", on).from(fact.Source())
-}
-
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
 }
 
 func globalPause(p port) outcome {
@@ -87,13 +81,12 @@ func globalPause(p port) outcome {
 	if !ok {
 		return unknown("whether 802.3x pause is on", fact.Gap())
 	}
-	state := "rx " + onOff(pause.Receive) + " tx " + onOff(pause.Transmit)
 	if pause == (fabric.Pause{}) {
-		return pass("802.3x pause is off").got("%s", state).from(fact.Source())
+		return pass("802.3x pause is off").got("%v", pause).from(fact.Source())
 	}
-	set := "ethtool -A " + p.qosNetdev() + " "
-	o := fail("802.3x pause is on").want("rx off tx off").got("%s%s", state, p.globalPauseShare()).from(fact.Source())
-	return p.onHost(o, set+"rx off tx off", "ethtool -a "+p.qosNetdev(), set+state)
+	w := p.commands()
+	o := fail("802.3x pause is on").want("rx off tx off").got("%v%s", pause, p.globalPauseShare()).from(fact.Source())
+	return p.onHost(o, []string{w.Pause(fabric.Pause{})}, w.ShowPause(), w.Pause(pause))
 }
 
 func pfcWatchdog(p port) outcome {
@@ -113,6 +106,6 @@ func pfcWatchdog(p port) outcome {
 	if watchdog.Enabled {
 		o = o.got("only on priority %v", watchdog.Priorities)
 	}
-	tunable := p.qosNetdev() + " pfc-prevention-tout"
-	return p.onHost(o, "ethtool --set-tunable "+tunable+" 100", "ethtool --get-tunable "+tunable, "ethtool --set-tunable "+tunable+" 0")
+	w := p.commands()
+	return p.onHost(o, []string{w.StormGuard(true)}, w.ShowStormGuard(), w.StormGuard(false))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -91,7 +92,7 @@ func trustMode(p port) outcome {
 	marking := strings.ToUpper(string(wanted))
 	o := pass(marking + " is trusted")
 	if trust != wanted {
-		o = p.onHost(fail(marking+" is not trusted"), p.trustCommand(wanted), p.showCommand("app"), p.trustCommand(trust))
+		o = p.throughDCB(fail(marking+" is not trusted"), p.trustCommands(wanted), driver.App, p.trustCommands(trust)...)
 		if wanted == fabric.TrustDSCP {
 			o = o.causing(fmt.Sprintf("DSCP %d is ignored, so untagged RoCE runs in priority 0, without PFC or ECN.", p.profile.RoCE.DSCP))
 		}
@@ -174,7 +175,8 @@ func (p port) judgeMap(traffic string, dscp fabric.DSCP, wanted fabric.Priority,
 	o := pass(traffic + " traffic lands in its priority")
 	if !right {
 		o = fail(fmt.Sprintf("%s traffic (%s) does not land in priority %v", traffic, marking, wanted))
-		o = p.onHost(o, p.mapCommand(dscp, wanted), p.showCommand("app"), p.mapCommand(dscp, priority))
+		fix := p.commands().Marking("", driver.DSCPEntry{DSCP: dscp, Old: priority, New: wanted})
+		o = p.throughDCB(o, fix, driver.App, p.commands().Marking("", driver.DSCPEntry{DSCP: dscp, Old: wanted, New: priority})...)
 	}
 	return o.want("%s in priority %v", marking, wanted).got("%s", found).from(fact.Source())
 }
@@ -246,7 +248,7 @@ func hostDCBX(p port) outcome {
 		return unknown("who owns DCBX", owner.Gap())
 	case owner.Value() == fabric.DCBXFirmware:
 		return warn("the NIC's firmware owns DCBX, and takes its settings from the switch").want("the host").got("the firmware").
-			from(owner.Source()).fixedBy(p.takeDCBXCommand()).verifiedBy(p.showCommand("dcbx"))
+			from(owner.Source()).fixedBy(p.commands().TakeDCBX()).verifiedBy(p.commands().Show(driver.DCBX))
 	}
 	return pass("the host owns DCBX").from(owner.Source())
 }

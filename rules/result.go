@@ -1,5 +1,11 @@
 package rules
 
+import (
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
 // Status is what a rule says of one subject.
 type Status string
 
@@ -12,6 +18,14 @@ const (
 	Skip    Status = "skip"   // the rule does not apply
 	Waived  Status = "waived" // a waiver covers a failure or an unknown
 )
+
+// gravity lists the statuses from the mildest to the gravest.
+var gravity = []Status{Skip, Pass, Waived, Unknown, Warn, Fail}
+
+// Compare orders statuses by how grave they are: it is above zero if s is the graver.
+func (s Status) Compare(other Status) int {
+	return slices.Index(gravity, s) - slices.Index(gravity, other)
+}
 
 // Verdict is the answer for a device, or for everything that was judged.
 type Verdict string
@@ -55,6 +69,8 @@ type Finding struct {
 	Found    string   `json:"found"`
 	Effect   string   `json:"effect,omitempty"`
 	Evidence []string `json:"evidence"`
+	// Frame is the packet that the evidence starts with, if that is one of a capture.
+	Frame *fabric.Source `json:"-"`
 	// Fix, Verify and Undo hold one step on each line. For an unknown, Fix
 	// says what would settle it.
 	Fix    string `json:"fix"`

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -88,16 +87,6 @@ func routableGID(p port) outcome {
 		from(table.Source()).fixedBy("ip address add ADDRESS/LENGTH dev "+p.netdev(), "ip link set dev "+p.netdev()+" up")
 }
 
-// cmSetting returns the commands that write one of the port's RDMA-CM defaults.
-func (p port) cmSetting(file, value string) []string {
-	folder := quote.Shell("/sys/kernel/config/rdma_cm/" + p.rdma().Device)
-	return []string{
-		"mkdir -p " + folder,
-		fmt.Sprintf("echo %s > %s/ports/%d/%s", quote.Shell(value), folder, p.rdma().Number, file),
-		"rmdir " + folder,
-	}
-}
-
 func defaultToS(p port) outcome {
 	if p.profile.Trust != profiles.TrustDSCP {
 		return skip("the profile does not classify by DSCP")
@@ -115,12 +104,11 @@ func defaultToS(p port) outcome {
 	switch {
 	case tos.DSCP() == wanted:
 	case rdma.ForcedToS.Known():
-		file := quote.Shell(fmt.Sprintf("/sys/class/infiniband/%s/tc/%d/traffic_class", rdma.Device, rdma.Number))
 		o = warn("traffic_class forces a ToS that misses the profile's DSCP").causing("Every connection travels outside the RoCE class, whatever its application asks for.").
-			fixedBy(fmt.Sprintf("echo %d > %s", wanted.ToS(), file)).undoneBy(fmt.Sprintf("echo %d > %s", tos, file))
+			fixedBy(p.commands().ForcedToS(wanted.ToS())).undoneBy(p.commands().ForcedToS(tos))
 	default:
 		o = warn("the default ToS misses the profile's DSCP").
-			fixedBy(p.cmSetting("default_roce_tos", fmt.Sprint(wanted.ToS()))...).undoneBy(p.cmSetting("default_roce_tos", fmt.Sprint(tos))...)
+			fixedBy(p.commands().DefaultToS(wanted.ToS())...).undoneBy(p.commands().DefaultToS(tos)...)
 	}
 	if priority, ok := p.Port.QoS.PriorityOf(tos.DSCP()).Get(); ok && o.status == Warn {
 		found += fmt.Sprintf(", which maps to priority %v", priority)
@@ -149,7 +137,7 @@ func defaultMode(p port) outcome {
 		return unknown("RDMA-CM's default RoCE version", v2.Gap())
 	case !v2.Value():
 		return warn("RDMA-CM connections default to RoCEv1").want("RoCE v2").got("RoCE v1").from(v2.Source()).
-			fixedBy(p.cmSetting("default_roce_mode", "RoCE v2")...).undoneBy(p.cmSetting("default_roce_mode", "IB/RoCE v1")...)
+			fixedBy(p.commands().DefaultVersion(true)...).undoneBy(p.commands().DefaultVersion(false)...)
 	}
 	return pass("RDMA-CM connections default to RoCEv2").from(v2.Source())
 }

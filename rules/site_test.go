@@ -101,9 +101,9 @@ func gid(index int, address string, version int) fabric.GID {
 func healthyNIC(name string) *fabric.Port {
 	p := healthyPort(name)
 	p.QoS.DCBX, p.QoS.EditClass(3).Buffer.Size = stated(fabric.DCBXHost), statedBytes(130944)
-	p.NIC = &fabric.NIC{Driver: fabric.Mlx5, Firmware: stated("22.39.1002"), PCIe: stated(fabric.PCIeLink{GigaTransfers: 16, MaxGigaTransfers: 16, Width: 16, MaxWidth: 16})}
+	p.NIC = &fabric.NIC{Driver: "mlx5", Firmware: stated("22.39.1002"), PCIe: stated(fabric.PCIeLink{GigaTransfers: 16, MaxGigaTransfers: 16, Width: 16, MaxWidth: 16})}
 	p.RDMA = &fabric.RDMA{
-		Device: "mlx5_0", Number: 1, Driver: fabric.Mlx5, Protocol: stated(fabric.RoCE), NodeGUID: stated[uint64](1), Verbs: stated(true),
+		Device: "mlx5_0", Number: 1, Driver: "mlx5", Protocol: stated(fabric.RoCE), NodeGUID: stated[uint64](1), Verbs: stated(true),
 		State: stated(fabric.PortState{Active: true, Logical: "ACTIVE"}), Addressed: stated(true),
 		GIDs:       stated([]fabric.GID{gid(1, "fe80::1", 2), gid(3, "198.18.0.1", 2)}),
 		DefaultToS: stated[fabric.ToS](106), DefaultV2: stated(true), QueuePairs: stated(fabric.QueuePairs{Total: 8}),

@@ -28,7 +28,7 @@ func (m marking) lands(p port) outcome {
 		used, fix = rdma.ForcedToS, []string{fmt.Sprintf("Set the port's traffic_class, which overrides every ToS, to %d.", wanted.DSCP.ToS())}
 	case !used.Known():
 		used = rdma.DefaultToS
-		fix = append(p.cmSetting("default_roce_tos", fmt.Sprint(wanted.DSCP.ToS())), "# then reconnect: an open connection keeps its ToS")
+		fix = append(p.commands().DefaultToS(wanted.DSCP.ToS()), "# then reconnect: an open connection keeps its ToS")
 	}
 	tos, known := used.Get()
 	if !known {
@@ -39,7 +39,7 @@ func (m marking) lands(p port) outcome {
 	peer, linked := p.peers[p.Port]
 	atPeer := Unknown
 	if linked && o.status == Pass {
-		far := port{peer, p.audit}.carries(tos.DSCP())
+		far := port{peer, p.view}.carries(tos.DSCP())
 		if atPeer = far.status; atPeer == Fail {
 			o, o.found = far, far.found+" on "+peer.String()
 		}
@@ -87,7 +87,7 @@ func (p port) carries(dscp fabric.DSCP) outcome {
 }
 
 func (h *storageHost) port(p *fabric.Port) port {
-	return port{fabric.Endpoint{Device: h.Device, Port: p}, h.audit}
+	return port{fabric.Endpoint{Device: h.Device, Port: p}, h.audit.view}
 }
 
 func spdkToSFix(profile *profiles.Profile) string {

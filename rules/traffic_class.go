@@ -121,12 +121,6 @@ func (p port) worstDirection(judge func(classBytes) outcome) outcome {
 	return gravest(outcomes...)
 }
 
-// gravest returns the first outcome with the gravest status.
-func gravest(outcomes ...outcome) outcome {
-	order := []Status{Fail, Warn, Unknown, Pass, Skip, ""}
-	return slices.MinFunc(outcomes, func(a, b outcome) int { return slices.Index(order, a.status) - slices.Index(order, b.status) })
-}
-
 const tooLittleTraffic = "there was too little traffic to compare byte counts"
 
 func wrongPriority(p port) outcome {
@@ -156,11 +150,13 @@ func wrongPriority(p port) outcome {
 }
 
 func pollution(p port) outcome {
-	hasFunctions := slices.ContainsFunc(p.Device.Ports, func(other *fabric.Port) bool { return other.NIC != nil && other.NIC.QoSFrom == p.Port.Name })
+	hasFunctions := slices.ContainsFunc(p.Device.Ports, func(other *fabric.Port) bool {
+		return other.NIC != nil && other.NIC.QoSFrom == p.Port.Name && other.NIC.QoSHost == ""
+	})
 	switch {
 	case p.nic().Virtual || hasFunctions:
 		return skip("the priority counters include other functions' RDMA")
-	case p.idle():
+	case p.idle[p.Port]:
 		return skip(noTraffic)
 	}
 	limits := p.profile.Thresholds.Pollution

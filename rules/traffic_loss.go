@@ -56,7 +56,7 @@ func packetLoss(p port) outcome {
 	default:
 		o = pass("no packets were lost").got("none")
 	}
-	p.sawTraffic = p.sawTraffic || (packets > 0 && o.status != Unknown)
+	o.sawTraffic = packets > 0 && o.status != Unknown
 	return o.want("%s", wanted).from(episodes.sources...)
 }
 

@@ -134,7 +134,7 @@ func pauseWithoutECN(p port) outcome {
 	if p.profile.ECN.Mode != profiles.Needed || p.profile.PFC.Mode != profiles.Needed {
 		return skip("the profile does not use both PFC and ECN")
 	}
-	if p.idle() {
+	if p.idle[p.Port] {
 		return skip(noTraffic)
 	}
 	pauses := p.measure("pause counters", p.inClass(fabric.RxPauseFrames, fabric.TxPauseFrames)...)
@@ -163,7 +163,7 @@ func pauseWithoutECN(p port) outcome {
 func (p port) marksOnSwitch() measurement {
 	all := measurement{what: "the switch's ECN counters"}
 	for _, other := range p.Device.Ports {
-		egress := port{fabric.Endpoint{Device: p.Device, Port: other}, p.audit}
+		egress := port{fabric.Endpoint{Device: p.Device, Port: other}, p.view}
 		marks := egress.measure("", egress.inClass(fabric.QueueMarked)...)
 		if marks.Count > 0 {
 			return marks

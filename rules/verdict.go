@@ -58,11 +58,12 @@ func (a *audit) conclude() {
 	result.Fit, result.Route = a.findFit(), a.describeRoute()
 }
 
+// urgency is lowest for the gravest finding. An unknown that holds the verdict up comes right after the failures.
 func urgency(finding *Finding) int {
 	if finding.Required {
 		return 1
 	}
-	return slices.Index([]Status{Fail, "", Warn, Unknown, Waived, Pass, Skip}, finding.Status)
+	return 2 * Fail.Compare(finding.Status)
 }
 
 func verdictOf(finding *Finding) Verdict {
@@ -82,7 +83,7 @@ func worse(x, y Verdict) Verdict {
 	return y
 }
 
-func (a *audit) portsInScope(d *fabric.Device) int {
+func (a *view) portsInScope(d *fabric.Device) int {
 	count := 0
 	for _, p := range d.Ports {
 		if a.inScope[p] {

@@ -2,23 +2,17 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/collectors"
-	"github.com/rocevet/rocevet/internal/collect/bundle"
 	"github.com/rocevet/rocevet/internal/collect/input"
-	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/quote"
+	"github.com/rocevet/rocevet/internal/support"
 	"github.com/rocevet/rocevet/profiles"
-	"github.com/rocevet/rocevet/reports"
-	"github.com/rocevet/rocevet/rules"
 )
 
 func init() { register(newBundleCommand) }
@@ -75,27 +69,7 @@ func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	profileText, err := profile.YAML()
-	if err != nil {
-		return err
-	}
-	b := bundle.New(version(), time.Now(), profileText)
-	original, err := collectors.Read(inputs, collectors.Options{Stdin: bytes.NewReader(stdin), Used: b.MarkUsed})
-	if err != nil {
-		return err
-	}
-	for _, name := range original.Storage.Included {
-		b.MarkUsed(name, 0)
-	}
-	for _, name := range slices.Concat(inputs, original.Storage.Included) {
-		if err := input.Walk(name, bytes.NewReader(stdin), bundle.Unwrap(b.AddInput, len(inputs) == 1)); err != nil {
-			return err
-		}
-	}
-	if b.Inputs() == 0 {
-		return errors.New("the inputs hold nothing that rocevet reads")
-	}
-	changed, err := addReports(b, original, profile)
+	b, changed, err := support.Case{Inputs: inputs, Stdin: stdin, Profile: profile, Release: version()}.Pack(cmd.Context())
 	if err == nil {
 		err = f.output.write(cmd, b.Write)
 	}
@@ -106,47 +80,6 @@ func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
 	if changed != nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: without what was left out, the findings differ, starting with %s.\n", quote.Terminal(changed.Rule+" on "+changed.Device))
 		return exitIncomplete
-	}
-	return nil
-}
-
-// addReports audits the bundle itself, so that no report can hold what it left
-// out. It returns the first finding that differs from those of the original, or nil.
-func addReports(b *bundle.Bundle, original *fabric.Fabric, profile *profiles.Profile) (*rules.Finding, error) {
-	var packed bytes.Buffer
-	if err := b.Write(&packed); err != nil {
-		return nil, err
-	}
-	model, err := collectors.Read([]string{"-"}, collectors.Options{Stdin: &packed})
-	if err != nil {
-		return nil, err
-	}
-	report := reports.Report{Result: rules.Judge(model, profile, rules.Options{}), Model: model, Profile: profile}
-	for _, format := range []reports.Format{reports.HTML, reports.JSON} {
-		var text bytes.Buffer
-		if err := report.Write(&text, format); err != nil {
-			return nil, err
-		}
-		b.AddReport(string(format), text.Bytes())
-	}
-	return firstDifference(rules.Judge(original, profile, rules.Options{}).Findings, report.Result.Findings), nil
-}
-
-// firstDifference ignores evidence, which may quote a checksum of a payload.
-func firstDifference(want, got []rules.Finding) *rules.Finding {
-	key := func(f *rules.Finding) [6]string {
-		return [...]string{f.Rule, string(f.Status), f.Device, f.Port, f.Message, f.Found}
-	}
-	at := func(findings []rules.Finding, i int) *rules.Finding {
-		if i < len(findings) {
-			return &findings[i]
-		}
-		return nil
-	}
-	for i := range max(len(want), len(got)) {
-		if w, g := at(want, i), at(got, i); w == nil || g == nil || key(w) != key(g) {
-			return cmp.Or(w, g)
-		}
 	}
 	return nil
 }

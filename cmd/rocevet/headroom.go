@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/internal/change/tuning"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 )
@@ -33,12 +34,13 @@ var spectrumFormulas = map[string]physics.SpectrumFormula{
 func newHeadroomCommand() *cobra.Command {
 	var f headroomFlags
 	var output outputFlags
+	nic := string(driver.Reference.ID)
 	cmd := &cobra.Command{
 		Use:   "headroom --speed SPEED --cable LENGTH",
 		Short: "Work out the PFC headroom that a link needs",
 		Long: `Work out what can still arrive after a port decides to pause: bandwidth x pause round trip, term by term.
 
---model mlx5 and --model spectrum give what that driver, or SONiC on NVIDIA Spectrum, sets aside.`,
+--model ` + nic + ` and --model spectrum give what that driver, or SONiC on NVIDIA Spectrum, sets aside.`,
 		Example: `  rocevet headroom --speed 100G --cable 5m --mtu 9100 --cell 256
   rocevet headroom --speed 400G --cable 40m --model spectrum --generation 4`,
 		Args: cobra.NoArgs,
@@ -61,7 +63,8 @@ func newHeadroomCommand() *cobra.Command {
 	f.losslessMTU.addTo(cmd, "lossless-mtu", parseIPMTU, "the largest lossless packet in `BYTES` (default the MTU; 1024 for spectrum)")
 	f.cell.addTo(cmd, "cell", between(fabric.ParseBytes, 1, 65536), "the buffer's cell in `BYTES`, to size for small packets")
 	f.interfaceDelay.addTo(cmd, "interface-delay", between(fabric.ParseBytes, 0, 1e9), "the `BYTES` that the MAC, PHY, gearbox and MACsec hold")
-	f.model.addTo(cmd, "model", oneOf[tuning.HeadroomModel]("ieee", "mlx5", "spectrum"), "the `MODEL`: ieee, mlx5 or spectrum (default ieee)")
+	f.model.addTo(cmd, "model", oneOf[tuning.HeadroomModel]("ieee", nic, "spectrum"),
+		"the `MODEL`: ieee, "+nic+" or spectrum (default ieee)")
 	f.generation.addTo(cmd, "generation", between(parseWhole, 1, physics.SpectrumGenerations), "spectrum: the `N` of Spectrum-N")
 	f.formula.addTo(cmd, "formula", oneOf[string]("current", "2024", "2021", "2020"), "spectrum: the formula's `VERSION`: current, 2024, 2021 or 2020")
 	f.smallPackets.addTo(cmd, "small-packets", fabric.ParseFraction, "spectrum: the `SHARE` of packets that are small (default 50%)")

@@ -164,11 +164,11 @@ func (f *pcapFlags) writeExtract(log io.Writer, report reports.Report, sources [
 	}
 	for _, finding := range report.Result.Findings {
 		chosen := finding.Rule == f.finding || strings.Contains(finding.Port, f.finding)
-		if !chosen || len(finding.Evidence) == 0 || finding.Status == rules.Pass {
+		if !chosen || finding.Frame == nil || finding.Status == rules.Pass {
 			continue
 		}
 		for i, measured := range report.Model.Captures {
-			frame := measured.Cited(finding.Evidence[0])
+			frame := measured.Cited(*finding.Frame)
 			if frame == 0 {
 				continue
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,17 +32,10 @@ Exit codes: 0 done, 1 refused or failed, 2 wrong usage.`,
 			if timedChange != "" {
 				return runConfirmationTimer(cmd, flags.folder, timedChange)
 			}
-			return flags.withHost(cmd, func(s *changeSession) error {
-				switch record := s.host.Latest(); {
-				case record == nil:
-					s.report.Conclude(apply.Unchanged, "Nothing to undo: no change is saved in %s.", flags.folder)
-					return nil
-				case discard:
-					return discardChange(s, record)
-				default:
-					return undoChange(s, record)
-				}
-			})
+			if discard {
+				return flags.withSession(cmd, (*apply.Session).Discard)
+			}
+			return flags.withSession(cmd, func(s *apply.Session) error { return s.Undo(cmd.Context()) })
 		},
 	}
 	flags.addTo(cmd)
@@ -51,38 +43,6 @@ Exit codes: 0 done, 1 refused or failed, 2 wrong usage.`,
 	cmd.Flags().StringVar(&timedChange, timerFlag, "", "")
 	_ = cmd.Flags().MarkHidden(timerFlag)
 	return cmd
-}
-
-func undoChange(s *changeSession, record *apply.Record) error {
-	var unread error
-	s.report.Steps, unread = record.Old.Steps(s.kernel)
-	if model, err := s.readHost(nil); err != nil {
-		s.report.Obstacles = append(s.report.Obstacles, fmt.Sprintf("cannot tell whether queue pairs are in use: %v", err))
-	} else {
-		s.report.Hazards = apply.Assess(s.kernel, model.Devices[0], s.report.Steps)
-	}
-	if unread != nil {
-		s.report.Warnings = append(s.report.Warnings, strings.Split(unread.Error(), "\n")...)
-	}
-	if s.host.BeforeBoot(record) && len(s.report.Steps) > 0 {
-		s.report.Obstacles = append(s.report.Obstacles, "the host has restarted since the change of "+record.When())
-	}
-	return s.proceed(func() {
-		if err := s.host.Rollback(); err != nil {
-			s.fail(err)
-		} else {
-			s.report.Conclude(apply.RolledBack, "The change of %s is undone, and the old settings read back.", record.When())
-		}
-	})
-}
-
-func discardChange(s *changeSession, record *apply.Record) error {
-	if !s.yes {
-		s.report.Conclude(apply.DryRun, "Dry run: add --yes to forget the change of %s.", record.When())
-		return nil
-	}
-	s.report.Conclude(apply.Discarded, "The change of %s is forgotten. The host stays as it is.", record.When())
-	return s.host.Discard()
 }
 
 func runConfirmationTimer(cmd *cobra.Command, folder, id string) error {

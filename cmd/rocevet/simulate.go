@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rocevet/rocevet/internal/change/tuning"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
@@ -33,6 +34,7 @@ type simulateFlags struct {
 func newSimulateCommand() *cobra.Command {
 	var f simulateFlags
 	var output outputFlags
+	nic := string(driver.Reference.ID)
 	cmd := &cobra.Command{
 		Use:   "simulate [INPUT...]",
 		Short: "Predict the queue, rate and alpha of an incast under DCQCN",
@@ -42,9 +44,9 @@ The settings come from a preset, or from a port in the inputs. Flags override ei
 
   preset  speed  flows  delay  Kmin   Kmax    Pmax
   paper   40G    2      50us   5KB    200KB   1%
-  mlx5    100G   16     10us   150KB  1500KB  100%`,
+  ` + nic + `    100G   16     10us   150KB  1500KB  100%`,
 		Example: `  rocevet simulate --preset paper --flows 10 --delay 85us
-  rocevet simulate --preset mlx5 --kmin 1MB --pause-at 500KB
+  rocevet simulate --preset ` + nic + ` --kmin 1MB --pause-at 500KB
   rocevet simulate hosts/ switches/ --port leaf1:Ethernet0 -o incast.svg`,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
 			loop, parameters, err := f.loop(cmd, inputs)
@@ -65,7 +67,7 @@ The settings come from a preset, or from a port in the inputs. Flags override ei
 			})
 		},
 	}
-	f.preset.addTo(cmd, "preset", oneOf[string]("paper", "mlx5"), "the settings' `NAME`: paper or mlx5 (default paper)")
+	f.preset.addTo(cmd, "preset", oneOf[string]("paper", nic), "the settings' `NAME`: paper or "+nic+" (default paper)")
 	cmd.Flags().StringVar(&f.port, "port", "", "take the settings from this `[DEVICE:]PORT` of the inputs")
 	f.speed.addTo(cmd, "speed", fabric.ParseSpeed, "the link's `SPEED`, such as 100G")
 	f.flows.addTo(cmd, "flows", between(parseWhole, 1, maxFlows), "the `NUMBER` of flows")
@@ -86,7 +88,7 @@ func (f *simulateFlags) loop(cmd *cobra.Command, inputs []string) (physics.Loop,
 	if err != nil {
 		return physics.Loop{}, "", err
 	}
-	loop, parameters := tuning.Mlx5Preset(profile)
+	loop, parameters := tuning.ReferencePreset(profile)
 	switch {
 	case len(inputs) > 0 && f.preset.Known():
 		err = errors.New("give either --preset or inputs, not both")

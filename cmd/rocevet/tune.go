@@ -14,6 +14,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/change/tuning"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -27,7 +28,7 @@ type tuneFlags struct {
 
 	incast      quantityFlag[int]
 	delay       quantityFlag[time.Duration]
-	hostTool    quantityFlag[tuning.HostTool]
+	hostTool    quantityFlag[driver.Tool]
 	whatIf      whatIfFlag
 	device, dir string
 }
@@ -53,7 +54,8 @@ Exit codes: 0 a plan was made, even an empty one; 1 nothing fits; 3 there was no
 	f.output.addTo(cmd, "text", "json", "markdown", "html")
 	f.incast.addTo(cmd, "incast", between(parseWhole, 2, maxFlows), "the most `FLOWS` that converge on one port (default the profile's, or 16)")
 	f.delay.addTo(cmd, "delay", between(parseTimeSpan, time.Microsecond, 100*time.Millisecond), "the `TIME` from a mark to the sender's reaction (default 10us)")
-	f.hostTool.addTo(cmd, "host-tool", oneOf[tuning.HostTool]("dcb", "mlnx_qos"), "the `PROGRAM` for mlx5 ports: dcb or mlnx_qos (default mlnx_qos where the host has it)")
+	f.hostTool.addTo(cmd, "host-tool", oneOf[driver.Tool](string(driver.DCB), string(driver.MlnxQoS)),
+		"the `PROGRAM` for NVIDIA's ports: dcb or mlnx_qos (default mlnx_qos where the host has it)")
 	cmd.Flags().Var(&f.whatIf, "what-if", "show what another link would make wrong: `KEY=VALUE` for speed, cable and mtu")
 	cmd.Flags().StringVar(&f.device, "device", "", "plan only for the devices of this `NAME`, with * and ?")
 	cmd.Flags().StringVar(&f.dir, "dir", "", "save the commands, rollbacks and units as files in `DIR`")

@@ -1,9 +1,7 @@
 package fabric
 
 import (
-	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 )
 
@@ -34,7 +32,7 @@ type Capture struct {
 	// of everything that is not RoCE.
 	RoCEBytes, ForeignBytes [DSCPCount]Bytes
 	// FirstForeign holds the first packet that is not RoCE, by DSCP.
-	FirstForeign [DSCPCount]Sighting
+	FirstForeign [DSCPCount]Observation
 	// FirstCNP holds the first CNP, by DSCP.
 	FirstCNP [DSCPCount]Frame
 
@@ -96,19 +94,15 @@ func (c *Capture) Locate(frame Frame) (file string, number int64) {
 // Cite returns a frame as evidence.
 func (c *Capture) Cite(frame Frame, what string) Source {
 	file, number := c.Locate(frame)
-	return Source{File: file, What: fmt.Sprintf("frame %d: %s", number, what)}
+	return Source{File: file, Line: int(number), What: what, Form: CapturedFrame}
 }
 
-// Cited is the reverse of Cite: it returns the frame that a line of evidence
-// names, or zero if it names none of this capture's.
-func (c *Capture) Cited(evidence string) Frame {
+// Cited is the reverse of Cite. It returns zero for a frame of another capture.
+func (c *Capture) Cited(source Source) Frame {
 	var before int64
 	for _, f := range c.Files {
-		var number int64
-		if rest, ok := strings.CutPrefix(evidence, f.Name+": "); ok {
-			if _, err := fmt.Sscanf(rest, "frame %d:", &number); err == nil {
-				return Frame(before + number)
-			}
+		if f.Name == source.File {
+			return Frame(before + int64(source.Line))
 		}
 		before += f.Packets
 	}
@@ -162,15 +156,15 @@ type CaptureCounts struct {
 	Dropped int64
 }
 
-// Sighting is one IP packet.
-type Sighting struct {
+// Observation is one IP packet.
+type Observation struct {
 	Frame    Frame
 	From, To netip.Addr
 }
 
 // BadICRC is a packet whose invariant CRC is wrong.
 type BadICRC struct {
-	Sighting
+	Observation
 	Found, Wanted uint32
 }
 
@@ -198,9 +192,9 @@ type Handshakes struct {
 
 // FailedHandshake is a request to connect that came to nothing.
 type FailedHandshake struct {
-	Sighting        // the first request
-	Port     uint16 // of the service, or zero
-	Attempts int
+	Observation        // the first request
+	Port        uint16 // of the service, or zero
+	Attempts    int
 	// Rejection is the reason that the peer gave, or empty if it never answered.
 	Rejection string
 }

@@ -137,11 +137,19 @@ const (
 	Misapplied DefectKind = "misapplied" // valid, and does not do what it appears to
 )
 
+// PausedDSCP is a DSCP in the PFC profile of that name.
+type PausedDSCP struct {
+	Profile string
+	DSCP    DSCP
+}
+
 // Defect is a fault that shows in a configuration without any profile.
 type Defect struct {
 	Kind   DefectKind
 	Object string // such as "policy-map ROCE"
 	Detail string // a clause that adds to the kind, or empty
 	Port   string // the port that refers to the object, or empty
-	Source Source
+	// Ineffective is set for an entry of a PFC profile whose DSCP lands in a lossy class.
+	Ineffective PausedDSCP
+	Source      Source
 }

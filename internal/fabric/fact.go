@@ -81,6 +81,7 @@ type Source struct {
 	What   string // command, key or counter name; never a secret
 	Line   int
 	Origin Origin
+	Form   Form
 }
 
 // As returns the same place with another origin.
@@ -90,6 +91,9 @@ func (s Source) As(origin Origin) Source {
 }
 
 func (s Source) String() string {
+	if s.Form == CapturedFrame {
+		return s.File + ": frame " + strconv.Itoa(s.Line) + ": " + s.What
+	}
 	text := s.File
 	if s.Line > 0 {
 		text += ":" + strconv.Itoa(s.Line)

@@ -39,8 +39,11 @@ type Policies struct {
 	Classifier string
 	// FirstRule is the class of Classifier that a packet is tried against first (NX-OS).
 	FirstRule string
-	// Pause is a network-qos policy-map (NX-OS, OS10) or a pfc profile (Cumulus).
+	// Pause is a network-qos policy-map (NX-OS, OS10), a pfc profile (Cumulus) or a
+	// congestion-notification-profile (Junos).
 	Pause string
+	// LinkPause is a link-pause profile (Cumulus).
+	LinkPause string
 	// Marking is a congestion-control profile (Cumulus).
 	Marking string
 }
@@ -57,6 +60,12 @@ const (
 
 // Pause is the state of 802.3x pause, which stops every priority at once.
 type Pause struct{ Receive, Transmit bool }
+
+// String gives "rx on tx off", as ethtool takes it.
+func (p Pause) String() string {
+	word := map[bool]string{false: "off", true: "on"}
+	return "rx " + word[p.Receive] + " tx " + word[p.Transmit]
+}
 
 // Watchdog is the guard that stops honouring, or sending, endless pause.
 type Watchdog struct {

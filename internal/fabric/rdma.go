@@ -7,19 +7,8 @@ import (
 )
 
 // Driver names a family of Ethernet and RDMA drivers that share counter names
-// and configuration commands.
+// and configuration commands. Package driver describes each.
 type Driver string
-
-// The driver families that have a counter table.
-const (
-	Mlx5  Driver = "mlx5"
-	Bnxt  Driver = "bnxt"
-	Ice   Driver = "ice" // with irdma
-	Ionic Driver = "ionic"
-	Qede  Driver = "qede" // with qedr
-	Hns   Driver = "hns"
-	Rxe   Driver = "rxe"
-)
 
 // NIC is what only a host's port has.
 type NIC struct {
@@ -33,7 +22,9 @@ type NIC struct {
 	Virtual bool
 	// QoSFrom names the physical function that a VF's QoS was read from.
 	QoSFrom string
-	// VendorTools is true when the input shows that mlnx_qos is installed.
+	// QoSHost names the machine that has that function, unless it is this one.
+	QoSHost string
+	// VendorTools is true when the input shows that the vendor's QoS program is installed where the QoS is set.
 	VendorTools bool
 }
 
@@ -104,14 +95,6 @@ func (r *RDMA) ToS() Fact[ToS] {
 		return r.ForcedToS
 	}
 	return r.DefaultToS
-}
-
-// MTUOverhead returns how far the netdev MTU must exceed the RoCE MTU.
-func (r *RDMA) MTUOverhead() Bytes {
-	if r != nil && r.Driver == Rxe {
-		return 80
-	}
-	return RoCEOverhead
 }
 
 // RoCEOverhead is what Linux keeps free for the headers of a RoCE packet.

@@ -35,35 +35,6 @@ func PaperDCQCN() DCQCN {
 // PaperCurve returns the marking curve of the DCQCN paper.
 func PaperCurve() Curve { return Curve{Kmin: 5e3, Kmax: 200e3, Pmax: 0.01} }
 
-// Mlx5DCQCN returns an mlx5 adapter's parameters for packets of the given size.
-// A setting that is missing from parameters, which may be nil, has its default.
-func Mlx5DCQCN(parameters map[string]fabric.Fact[int64], packet fabric.Bytes) DCQCN {
-	setting := func(name string, byDefault int64) int64 {
-		if value, ok := parameters[name].Get(); ok {
-			return value
-		}
-		return byDefault
-	}
-	// The model divides by these, so zero counts as the smallest step.
-	positive := func(name string, byDefault int64) int64 { return min(max(1, setting(name, byDefault)), math.MaxInt32) }
-	microseconds := func(name string, byDefault int64) time.Duration {
-		return time.Duration(positive(name, byDefault)) * time.Microsecond
-	}
-	const gainScale, byteCounterUnit = 1024, 64
-	return DCQCN{
-		Timer:         microseconds("rpg_time_reset", 300),
-		ByteCounter:   fabric.Bytes(positive("rpg_byte_reset", 32767) * byteCounterUnit),
-		FastRecovery:  int(max(0, setting("rpg_threshold", 1))),
-		Increase:      fabric.Speed(positive("rpg_ai_rate", 5)),
-		Gain:          1 - float64(min(positive("dce_tcp_g", 1019), gainScale-1))/gainScale, // it weighs the old alpha
-		CNPInterval:   max(microseconds("min_time_between_cnps", 4), microseconds("rate_reduce_monitor_period", 4)),
-		AlphaInterval: microseconds("dce_tcp_rtt", 1),
-		MinRate:       fabric.Speed(positive("rpg_min_rate", 1)),
-		Packet:        packet,
-		KeepsTarget:   setting("clamp_tgt_rate", 0) == 0,
-	}
-}
-
 // Loop is equal flows that share one egress queue under DCQCN.
 type Loop struct {
 	NIC   DCQCN

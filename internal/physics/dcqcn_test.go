@@ -33,7 +33,11 @@ func TestEquilibrium(t *testing.T) {
 func TestStability(t *testing.T) {
 	wide := paperLoop(64, 85)
 	wide.Curve = Curve{Kmin: 5e3, Kmax: 2000e3, Pmax: 0.1}
-	mlx5 := Loop{NIC: Mlx5DCQCN(nil, 4096), Curve: Curve{150e3, 3e6, 0.07}, Speed: 400e3, Flows: 8, Delay: 10 * time.Microsecond}
+	nic := DCQCN{
+		Timer: 300 * time.Microsecond, ByteCounter: 2097088, FastRecovery: 1, Increase: 5, Gain: 5.0 / 1024,
+		CNPInterval: 4 * time.Microsecond, AlphaInterval: time.Microsecond, MinRate: 1, Packet: 4096, KeepsTarget: true,
+	}
+	mlx5 := Loop{NIC: nic, Curve: Curve{150e3, 3e6, 0.07}, Speed: 400e3, Flows: 8, Delay: 10 * time.Microsecond}
 	steep := mlx5
 	steep.Curve = Curve{150e3, 400e3, 0.2}
 	for loop, want := range map[Loop]bool{
@@ -96,18 +100,5 @@ func TestOneFlowNeverQueues(t *testing.T) {
 	loop := paperLoop(1, 0)
 	if trace, e := loop.Simulate(time.Millisecond), loop.Equilibrium(); trace.Peak != 0 || !e.Stable() || !trace.Settled(e, 1000) {
 		t.Errorf("peak %d, %+v", trace.Peak, e)
-	}
-}
-
-func TestMlx5ParametersReplaceDefaults(t *testing.T) {
-	got := Mlx5DCQCN(map[string]fabric.Fact[int64]{
-		"rpg_time_reset": known[int64](55), "min_time_between_cnps": known[int64](0), "clamp_tgt_rate": known[int64](1),
-	}, 4096)
-	want := DCQCN{
-		Timer: 55 * time.Microsecond, ByteCounter: 2097088, FastRecovery: 1, Increase: 5, Gain: 5.0 / 1024,
-		CNPInterval: 4 * time.Microsecond, AlphaInterval: time.Microsecond, MinRate: 1, Packet: 4096,
-	}
-	if got != want {
-		t.Errorf("%+v, want %+v", got, want)
 	}
 }

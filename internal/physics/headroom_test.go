@@ -67,20 +67,6 @@ func TestGradeBoundaries(t *testing.T) {
 	}
 }
 
-func TestMlx5(t *testing.T) {
-	for l, want := range map[Link]fabric.Bytes{
-		link(100, 5, 9000): 55580, link(100, 300, 9000): 119380, link(400, 40, 9000): 179280,
-		link(25, 7, 1500): 16720, // counted as 40G
-	} {
-		if got := l.Mlx5Headroom(); got != want {
-			t.Errorf("%+v: %d, want %d", l, got, want)
-		}
-	}
-	if got := link(100, 5, 9000).Mlx5MinimumBuffer(); got != 55580+9216+128 {
-		t.Errorf("minimum buffer %d", got)
-	}
-}
-
 func TestSpectrumMatchesShippedProfiles(t *testing.T) {
 	sn5600 := Spectrum{Generation: 4, Formula: Spectrum2024, PacketMTU: 1024, SmallPackets: 1}
 	wide := sn5600

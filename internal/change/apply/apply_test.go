@@ -101,7 +101,7 @@ func (r *rig) expectOriginal() {
 }
 
 func forEachDriver(t *testing.T, test func(*testing.T, fabric.Driver)) {
-	for _, driver := range []fabric.Driver{fabric.Mlx5, fabric.Ice} {
+	for _, driver := range []fabric.Driver{"mlx5", "ice"} {
 		t.Run(string(driver), func(t *testing.T) { test(t, driver) })
 	}
 }
@@ -166,7 +166,7 @@ func TestRollbackAfterADeathAtAnyWrite(t *testing.T) {
 }
 
 func TestAnInterruptUndoesTheChange(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	r.kernel.fault = func(int) error {
 		cancel(errors.New("hangup"))
@@ -177,7 +177,7 @@ func TestAnInterruptUndoesTheChange(t *testing.T) {
 }
 
 func TestALaterWriteThatUndoesAnEarlierOneIsCaught(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.kernel.fault = func(int) error {
 		if r.kernel.tos == 0 && r.kernel.pfc.Enabled != 0 {
 			r.kernel.mtu["ens1"] = 1400
@@ -189,7 +189,7 @@ func TestALaterWriteThatUndoesAnEarlierOneIsCaught(t *testing.T) {
 }
 
 func TestPFCSurvivesTurningPauseOff(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.kernel.pfc.Enabled = fabric.Priorities(3)
 	r.must(r.apply(t.Context(), Request{}, tuning.PortChange{HostChange: tuning.HostChange{Port: "ens1", GlobalPause: changeTo(fabric.Pause{})}}))
 	if r.kernel.pfc.Enabled != fabric.Priorities(3) {
@@ -198,7 +198,7 @@ func TestPFCSurvivesTurningPauseOff(t *testing.T) {
 }
 
 func TestAFailedRollbackDoesTheRestAndCanBeRepeated(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.must(r.applyAll())
 	delete(r.kernel.mtu, "vlan7")
 	r.mustFail(r.rollback(), "mtu of vlan7")
@@ -211,7 +211,7 @@ func TestAFailedRollbackDoesTheRestAndCanBeRepeated(t *testing.T) {
 }
 
 func TestChangesAreUndoneLatestFirst(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.must(r.applyAll())
 	between := r.kernel.clone()
 	r.must(r.apply(t.Context(), Request{}, tuning.PortChange{HostChange: tuning.HostChange{Port: "ens1", PFC: changeTo(fabric.Priorities(5))}}))
@@ -224,7 +224,7 @@ func TestChangesAreUndoneLatestFirst(t *testing.T) {
 }
 
 func TestARebootClearsTheJournal(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.must(r.apply(t.Context(), Request{ConfirmWithin: time.Hour, StartTimer: func(string) error { return nil }}, fullChange()))
 	r.kernel = r.original.clone()
 	r.kernel.boot = "second"
@@ -235,7 +235,7 @@ func TestARebootClearsTheJournal(t *testing.T) {
 }
 
 func TestNothingIsWrittenUnlessTheOldSettingsAreSaved(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	plan, err := NewPlan(r.kernel, []tuning.PortChange{fullChange()})
 	r.must(err)
 	r.mustFail(r.locked(func(h *Host) error {
@@ -250,7 +250,7 @@ func TestNothingIsWrittenUnlessTheOldSettingsAreSaved(t *testing.T) {
 
 func TestConfirmation(t *testing.T) {
 	start := func(t *testing.T, within time.Duration) (r *rig, expire func() bool) {
-		r = newRig(t, fabric.Mlx5)
+		r = newRig(t, "mlx5")
 		var id string
 		r.must(r.apply(t.Context(), Request{ConfirmWithin: within, StartTimer: func(started string) error {
 			if id = started; r.kernel.writes > 0 {
@@ -289,7 +289,7 @@ func TestConfirmation(t *testing.T) {
 		}
 	})
 	t.Run("without a timer", func(t *testing.T) {
-		r := newRig(t, fabric.Mlx5)
+		r := newRig(t, "mlx5")
 		r.mustFail(r.apply(t.Context(), Request{ConfirmWithin: time.Hour, StartTimer: func(string) error { return syscall.EAGAIN }}, fullChange()), "timer")
 		r.expectOriginal()
 	})

@@ -91,10 +91,10 @@ func (k *fakeKernel) Pause(string) (Pause, error) { return k.pause, nil }
 
 func (k *fakeKernel) SetPause(_ string, pause Pause) error {
 	return k.write(func() error {
-		if k.driver == fabric.Ice && k.pfc.Enabled != 0 {
+		if k.driver == "ice" && k.pfc.Enabled != 0 {
 			return errors.ErrUnsupported
 		}
-		if k.pause = pause; k.driver == fabric.Mlx5 {
+		if k.pause = pause; k.driver == "mlx5" {
 			k.pfc.Enabled = 0
 		}
 		return nil
@@ -103,7 +103,7 @@ func (k *fakeKernel) SetPause(_ string, pause Pause) error {
 
 func (k *fakeKernel) DCB(netdev string) (dcb.Settings, error) {
 	settings := dcb.Settings{Netdev: netdev, PFC: new(k.pfc), Apps: k.dscp.without(DSCPTable{})}
-	if k.driver == fabric.Mlx5 {
+	if k.driver == "mlx5" {
 		settings.Buffer = new(k.buffer)
 	}
 	return settings, nil
@@ -112,14 +112,14 @@ func (k *fakeKernel) DCB(netdev string) (dcb.Settings, error) {
 func (k *fakeKernel) SetDCB(parts dcb.Settings) error {
 	return k.write(func() error {
 		if parts.PFC != nil {
-			if k.pfc = *parts.PFC; k.driver == fabric.Mlx5 && k.pfc.Enabled != 0 {
+			if k.pfc = *parts.PFC; k.driver == "mlx5" && k.pfc.Enabled != 0 {
 				k.pause, k.buffer.Size = Pause{}, [8]uint32{130944, 130944}
 			}
 		}
 		if parts.Buffer != nil {
 			k.buffer = *parts.Buffer
 		}
-		if k.driver == fabric.Ice && slices.ContainsFunc(parts.Apps, func(app dcb.App) bool { return k.dscp[app.Protocol] != 0 }) {
+		if k.driver == "ice" && slices.ContainsFunc(parts.Apps, func(app dcb.App) bool { return k.dscp[app.Protocol] != 0 }) {
 			return syscall.EINVAL
 		}
 		for _, app := range parts.Apps {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -27,8 +28,8 @@ func Assess(k Kernel, host *fabric.Device, steps []Step) Hazards {
 		if len(touched) == 0 {
 			continue
 		}
-		if touched[namePFC] && port.NIC != nil && port.NIC.Driver == fabric.Mlx5 {
-			h.Warnings = append(h.Warnings, port.Name+": changing the PFC priorities takes an mlx5 link down and up")
+		if family := driver.OfNIC(port); touched[namePFC] && family.PFCResetsLink {
+			h.Warnings = append(h.Warnings, port.Name+": changing the PFC priorities takes an "+string(family.ID)+" link down and up")
 		}
 		if touched[nameMTU] {
 			h.Warnings = append(h.Warnings, port.Name+": many drivers reset the port to change its MTU, and the switch must allow the new size")

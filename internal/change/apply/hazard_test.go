@@ -18,7 +18,7 @@ func TestAssess(t *testing.T) {
 		warning, obstacle string
 	}{
 		"PFC on mlx5":           {"ens1", namePFC, func(*fakeKernel, *fabric.Port) {}, "down and up", ""},
-		"PFC on bnxt":           {"ens1", namePFC, func(_ *fakeKernel, p *fabric.Port) { p.NIC.Driver = fabric.Bnxt }, "", ""},
+		"PFC on bnxt":           {"ens1", namePFC, func(_ *fakeKernel, p *fabric.Port) { p.NIC.Driver = "bnxt" }, "", ""},
 		"queue pairs":           {"ens1", nameDSCP, inUse, "", "mlx5_0/1: queue pairs are in use (2)"},
 		"queue pairs elsewhere": {"ens2", nameDSCP, inUse, "", ""},
 		"queue pairs below":     {"bond0", nameMTU, inUse, "reset the port", "in use"},
@@ -30,8 +30,8 @@ func TestAssess(t *testing.T) {
 		"lldpad":                {"ens1", nameDSCP, func(k *fakeKernel, _ *fabric.Port) { k.running = "lldpad" }, "", "lldpad is running"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			k := newFakeKernel(fabric.Mlx5)
-			port := &fabric.Port{Name: "ens1", NIC: &fabric.NIC{Driver: fabric.Mlx5}, RDMA: &fabric.RDMA{
+			k := newFakeKernel("mlx5")
+			port := &fabric.Port{Name: "ens1", NIC: &fabric.NIC{Driver: "mlx5"}, RDMA: &fabric.RDMA{
 				Device: "mlx5_0", Number: 1, Uppers: []fabric.Upper{{Name: "bond0"}},
 				QueuePairs: fabric.Known(fabric.QueuePairs{}, fabric.Source{}),
 			}}

@@ -4,15 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // firstFormat is the journal that the first release wrote for fullChange. Never regenerate it.
 const firstFormat = "../../../testdata/stored/rollback-v1.json"
 
 func TestFirstFormatStillRollsBack(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	r.must(r.applyAll())
 	saved, err := os.ReadFile(firstFormat)
 	r.must(err)
@@ -30,7 +28,7 @@ func TestUnreadableJournalIsRefusedAndKept(t *testing.T) {
 		`{}`: "damaged",
 		``:   "damaged",
 	} {
-		r := newRig(t, fabric.Mlx5)
+		r := newRig(t, "mlx5")
 		path := filepath.Join(r.folder, journalName)
 		r.must(os.Mkdir(r.folder, 0o755))
 		r.must(os.WriteFile(path, []byte(content), 0o644))
@@ -43,7 +41,7 @@ func TestUnreadableJournalIsRefusedAndKept(t *testing.T) {
 }
 
 func TestInspectCreatesNothing(t *testing.T) {
-	r := newRig(t, fabric.Mlx5)
+	r := newRig(t, "mlx5")
 	_, err := Inspect(r.kernel, r.folder)
 	r.must(err)
 	if _, err := os.Stat(r.folder); err == nil {
@@ -62,7 +60,7 @@ func FuzzJournal(f *testing.F) {
 		if j.decode(content) != nil || j.latest() == nil {
 			return
 		}
-		k := newFakeKernel(fabric.Mlx5)
+		k := newFakeKernel("mlx5")
 		if j.latest().Old.restore(k) != nil {
 			return
 		}

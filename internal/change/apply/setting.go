@@ -53,8 +53,7 @@ type Pause struct {
 func (Pause) name() string { return namePause }
 
 func (p Pause) String() string {
-	word := map[bool]string{false: "off", true: "on"}
-	text := "rx " + word[p.Receive] + " tx " + word[p.Transmit]
+	text := fabric.Pause{Receive: p.Receive, Transmit: p.Transmit}.String()
 	if p.Autoneg {
 		text += " autoneg on"
 	}

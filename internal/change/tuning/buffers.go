@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/profiles"
@@ -78,7 +79,7 @@ func (t *tuner) deriveThresholds(s switchPlan) {
 func (t *tuner) compareResume(b *bufferChange) {
 	pause, known := physics.PausePoint(b.class.Buffer).Get()
 	resume := b.class.ResumePoint(pause)
-	if !known || !resume.Known() || resume.Value() < pause || t.accepted(b.port.Endpoint, "pfc/xon") {
+	if !known || !resume.Known() || resume.Value() < pause || t.accepted(b.port.Endpoint, ruleid.PFCXon) {
 		return
 	}
 	b.resume = max(pause-2*b.class.PortMTU.Value()-1, pause/2, 1)
@@ -97,7 +98,7 @@ func (t *tuner) lacksHeadroom(s switchPlan, b *bufferChange) bool {
 		}
 	}
 	lossy := b.class.Buffer.Lossless.Known() && !b.class.Buffer.Lossless.Value()
-	if t.accepted(c.Endpoint, "pfc/headroom") {
+	if t.accepted(c.Endpoint, ruleid.PFCHeadroom) {
 		return false
 	}
 	if missing != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
@@ -53,10 +52,10 @@ func profilePath(feature, name string) string {
 }
 
 func (w *cumulusWriter) link(c *portChange) {
-	if words := strings.Fields(restore(c.Port.QoS.GlobalPause.Source(), "qos link-pause ", "")); c.globalPause != nil && len(words) > 2 {
+	if qos := &c.Port.QoS; c.globalPause != nil && qos.GlobalPause.Source().Form == fabric.LinkPause {
 		for i, on := range []bool{c.globalPause.Old.Receive, c.globalPause.Old.Transmit} {
 			if on {
-				w.set(profilePath("link-pause", words[2])+[]string{" rx", " tx"}[i], "disable", fabric.Source{}, "enable")
+				w.set(profilePath("link-pause", qos.Policies.LinkPause)+[]string{" rx", " tx"}[i], "disable", fabric.Source{}, "enable")
 			}
 		}
 		c.scripted(SettingGlobalPause)
@@ -83,7 +82,7 @@ func (w *cumulusWriter) marking(c *portChange) {
 	path := profilePath("mapping", qos.Policies.Classifier)
 	if c.trust != nil {
 		old := cumulusTrust[c.trust.Old]
-		if strings.HasSuffix(qos.Trust.Source().What, "trust l3") {
+		if qos.Trust.Source().Form == fabric.TrustOnlyL3 {
 			old = "l3"
 		}
 		w.set(path+" trust", cumulusTrust[c.trust.New], qos.Trust.Source(), old)
@@ -105,6 +104,8 @@ func (w *cumulusWriter) marking(c *portChange) {
 	}
 }
 
+var statedRoCEMode = map[fabric.Form]string{fabric.RoCELossless: "lossless", fabric.RoCELossy: "lossy"}
+
 func (w *cumulusWriter) pfc(c *portChange) {
 	if c.pfc == nil {
 		return
@@ -112,15 +113,14 @@ func (w *cumulusWriter) pfc(c *portChange) {
 	const roceModePriority = 3
 	path, was := profilePath("pfc", c.Port.QoS.Policies.Pause), c.Port.QoS.PFC.Source()
 	implied, set := was.Origin == fabric.Defaulted, path+" switch-priority"
-	statement := restore(was.As(fabric.Read), "qos ", "")
-	switch words := strings.Fields(statement); {
-	case !implied && len(words) > 2 && slices.Contains([]string{"rx", "tx"}, words[len(words)-2]):
+	switch statement := restore(was, fabric.PFCDirection, ""); {
+	case statement != "":
 		w.add(nil, []string{"nv set " + path + " rx enable", "nv set " + path + " tx enable"}, []string{"nv set " + statement})
 		w.remark(Caution, c.Port.Name, "PFC is disabled in one direction, which hides its priorities: tune again afterwards")
-	case implied && statement == "qos roce mode lossy" && c.pfc.New == fabric.Priorities(roceModePriority):
+	case implied && was.Form == fabric.RoCELossy && c.pfc.New == fabric.Priorities(roceModePriority):
 		w.set("qos roce mode", "lossless", fabric.Source{}, "lossy") // it brings the lossless pool too
 	case implied && c.pfc.New == 0:
-		w.set("qos roce mode", "lossy", fabric.Source{}, strings.TrimPrefix(restore(was.As(fabric.Read), "qos roce mode ", ""), "qos roce mode "))
+		w.set("qos roce mode", "lossy", fabric.Source{}, statedRoCEMode[was.Form])
 	case implied:
 		w.set(set, c.pfc.New.String(), was, "")
 	default:
@@ -152,7 +152,7 @@ func (w *cumulusWriter) buffers(c *portChange) {
 	path := profilePath("pfc", c.Port.QoS.Policies.Pause)
 	if c.cable != nil {
 		old := fmt.Sprint(float64(c.cable.Old))
-		if strings.HasPrefix(c.Port.Cable.Source().What, "qos roce") {
+		if form := c.Port.Cable.Source().Form; form == fabric.RoCEMode || statedRoCEMode[form] != "" {
 			old = ""
 		}
 		w.set(path+" cable-length", fmt.Sprint(int(cable)), c.Port.Cable.Source(), old)

@@ -2,7 +2,6 @@ package tuning
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -12,28 +11,28 @@ func writeEOS(p switchPlan) []File {
 	var s script
 	for _, c := range p.ports {
 		for _, m := range c.maps {
-			if strings.HasPrefix(m.old.Source().What, "set traffic-class") {
+			if m.old.Source().Form == fabric.PolicyAction {
 				continue // a policy-map classifies ahead of the map
 			}
 			entry := fmt.Sprintf("qos map %s %d", m.coS(), m.code)
 			s.swap(nil, fmt.Sprint(entry, " to traffic-class ", m.class), eosUndoMap(entry, m.old))
 			c.scripted(m.setting)
 		}
-		if c.pfc != nil && c.Port.QoS.PFC.Source().What == "priority-flow-control all off" {
+		if c.pfc != nil && c.Port.QoS.PFC.Source().Form == fabric.PFCOffEverywhere {
 			s.swap(nil, "no priority-flow-control all off", "priority-flow-control all off")
 			p.remark(Caution, c.Port.Name, "PFC is off for the whole switch, which hides the port's own priorities: tune again afterwards")
 		}
 	}
 	for _, c := range p.ports {
 		mode, qos := interfaceMode(c.logical()), &c.Port.QoS
-		if old := restore(c.Port.MTU.Source(), "l2 mtu ", ""); c.mtu != nil && old != "" {
+		if old := restore(c.Port.MTU.Source(), fabric.L2MTU, ""); c.mtu != nil && old != "" {
 			s.swap(mode, fmt.Sprint("l2 mtu ", c.mtu.New+fabric.EOSL2Overhead), old)
 			c.scripted(SettingMTU)
 		} else {
 			s.interfaceMTU(c, 0)
 		}
 		if c.trust != nil {
-			undo := restore(qos.Trust.Source(), "qos trust ", restore(qos.Trust.Source(), "no qos trust", "default qos trust"))
+			undo := restore(qos.Trust.Source(), fabric.TrustMode, "default qos trust")
 			s.swap(mode, "qos trust "+mapChange{pcp: c.trust.New == fabric.TrustPCP}.coS(), undo)
 			c.scripted(SettingTrust)
 		}
@@ -54,7 +53,7 @@ func eosPFC(s *script, c *portChange, mode []string) {
 	const command = "priority-flow-control "
 	qos := &c.Port.QoS
 	if c.forcePFC {
-		s.swap(mode, command+"on", restore(qos.PFCNegotiated.Source(), command, command+"auto"))
+		s.swap(mode, command+"on", restore(qos.PFCNegotiated.Source(), fabric.PFCMode, command+"auto"))
 		c.scripted(SettingPFCMode)
 	}
 	if c.pfc == nil {
@@ -63,12 +62,12 @@ func eosPFC(s *script, c *portChange, mode []string) {
 	c.scripted(SettingPFC)
 	// Where PFC is off as a whole, no-drop priorities may lie hidden, so a rollback takes none away.
 	was := qos.PFC.Source()
-	wasOn := c.pfc.Old != 0 || (was.Origin == fabric.Read && strings.HasSuffix(was.What, " on"))
+	wasOn := c.pfc.Old != 0 || was.Form == fabric.PFCModeOn
 	switch {
-	case strings.HasSuffix(was.What, "all off"):
+	case was.Form == fabric.PFCOffEverywhere:
 		s.add(mode, []string{command + "on"}, nil)
 	case !wasOn:
-		s.swap(mode, command+"on", restore(was, command, restore(was, "no "+strings.TrimSpace(command), "default priority-flow-control")))
+		s.swap(mode, command+"on", restore(was, fabric.PFCMode, "default priority-flow-control"))
 	}
 	for _, priority := range (c.pfc.Old ^ c.pfc.New).List() {
 		line := fmt.Sprint(command, "priority ", priority)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 )
@@ -12,12 +13,13 @@ import (
 // HeadroomModel names a way to size headroom.
 type HeadroomModel string
 
-// The models.
+// The models. The ID of a driver family that sizes its own buffers is one too.
 const (
 	IEEEModel     HeadroomModel = "ieee"
-	Mlx5Model     HeadroomModel = "mlx5"
 	SpectrumModel HeadroomModel = "spectrum"
 )
+
+func (m HeadroomModel) sizing() *driver.BufferModel { return driver.Of(fabric.Driver(m)).Buffers }
 
 // HeadroomReport is a link's headroom under one model, with the terms of
 // bandwidth x pause round trip to compare it with.
@@ -36,7 +38,7 @@ type HeadroomReport struct {
 
 	Cell         fabric.Bytes `json:"cell_bytes,omitempty"`
 	SmallPackets fabric.Bytes `json:"small_packet_bytes,omitempty"`
-	// BufferSize is mlx5's minimum buffer, or the size in SONiC's profile.
+	// BufferSize is a driver's minimum buffer, or the size in SONiC's profile.
 	BufferSize fabric.Bytes `json:"buffer_size_bytes,omitempty"`
 	Xon        fabric.Bytes `json:"xon_bytes,omitempty"`
 }
@@ -63,10 +65,10 @@ func SizeHeadroom(model HeadroomModel, link physics.Link, cell fabric.Bytes, spe
 			{"peer frame", t.PeerFrame, "the peer finishes the frame that it began"},
 		},
 	}
-	switch model {
-	case Mlx5Model:
-		r.Headroom, r.BufferSize = link.Mlx5Headroom(), link.Mlx5MinimumBuffer()
-	case SpectrumModel:
+	switch sizing := model.sizing(); {
+	case sizing != nil:
+		r.Headroom, r.BufferSize = sizing.Headroom(link), sizing.Minimum(link)
+	case model == SpectrumModel:
 		profile := spectrum.Profile(link)
 		r.Headroom, r.BufferSize, r.Xon, r.Cell = profile.Xoff, profile.Size, profile.Xon, spectrum.Cell()
 	}
@@ -81,11 +83,11 @@ func (r HeadroomReport) WriteText(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Headroom: %d bytes at %gG, %v and MTU %d\n", r.Headroom, r.SpeedGbps, r.Cable, r.MTU)
 	times := float64(r.Headroom) / float64(r.Wire)
-	switch r.Model {
-	case Mlx5Model:
-		fmt.Fprintf(&out, "mlx5 formula: (301 + 2.16 x cable) x Gb/s, from 40, + 2.72 x MTU; %.2f times the total below.\n", times)
+	switch sizing := r.Model.sizing(); {
+	case sizing != nil:
+		fmt.Fprintf(&out, "%s formula: %s; %.2f times the total below.\n", r.Model, sizing.Formula, times)
 		fmt.Fprintf(&out, "The driver refuses a lossless buffer below %d bytes.\n", r.BufferSize)
-	case SpectrumModel:
+	case r.Model == SpectrumModel:
 		fmt.Fprintf(&out, "SONiC's Spectrum formula: xoff %d, xon %d, size %d; %.2f times the total below.\n", r.Headroom, r.Xon, r.BufferSize, times)
 	}
 	out.WriteString("\n")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
@@ -21,13 +22,6 @@ func change[T comparable](now fabric.Fact[T], wanted T) *Change[T] {
 		return &Change[T]{old, wanted}
 	}
 	return nil
-}
-
-func (c *Change[T]) reversed() *Change[T] {
-	if c == nil {
-		return nil
-	}
-	return &Change[T]{c.New, c.Old}
 }
 
 // MTUChange is a new MTU for a port or for a netdev above it.
@@ -104,7 +98,7 @@ func (c *HostChange) compareMTU(port *fabric.Port, profile *profiles.Profile) {
 		switch old, ok := mtu.Get(); {
 		case !ok:
 			c.unknown("MTU of "+netdev, mtu.Gap())
-		case old < profile.RoCE.MTU+port.RDMA.MTUOverhead():
+		case old < profile.RoCE.MTU+driver.MTUOverhead(port):
 			c.MTU = append(c.MTU, MTUChange{netdev, Change[fabric.Bytes]{old, fabric.EthernetMTUFor(profile.RoCE.MTU)}})
 		}
 	}
@@ -157,7 +151,7 @@ func (c *HostChange) compareMarking(qos *fabric.QoS, profile *profiles.Profile) 
 	}
 	c.Trust = change(qos.Trust, fabric.Trust(profile.Trust))
 	old := dscpTable(qos)
-	for d, wanted := range wantedTable(old, c.Driver, profile) {
+	for d, wanted := range wantedTable(old, driver.Of(c.Driver), profile) {
 		if wanted != old[d] {
 			c.DSCP = append(c.DSCP, DSCPChange{fabric.DSCP(d), Change[fabric.Priority]{old[d], wanted}})
 		}
@@ -175,7 +169,7 @@ func dscpTable(qos *fabric.QoS) (table [fabric.DSCPCount]fabric.Priority) {
 	return table
 }
 
-func wantedTable(old [fabric.DSCPCount]fabric.Priority, driver fabric.Driver, profile *profiles.Profile) [fabric.DSCPCount]fabric.Priority {
+func wantedTable(old [fabric.DSCPCount]fabric.Priority, family *driver.Family, profile *profiles.Profile) [fabric.DSCPCount]fabric.Priority {
 	table := old
 	if profile.Trust == profiles.TrustPCP {
 		for d := range table {
@@ -187,8 +181,7 @@ func wantedTable(old [fabric.DSCPCount]fabric.Priority, driver fabric.Driver, pr
 		table[profile.CNP.DSCP] = profile.CNP.Priority
 	}
 	table[profile.RoCE.DSCP] = profile.RoCE.Priority
-	if driver == fabric.Mlx5 && table != old {
-		// A partial table hides what the adapter does with the other values.
+	if family.NeedsWholeDSCPTable && table != old {
 		for d := range table {
 			if table[d] == fabric.NoPriority {
 				table[d] = fabric.Priority(d >> 3)
@@ -221,15 +214,16 @@ func (c *HostChange) comparePause(qos *fabric.QoS, profile *profiles.Profile) {
 	c.PFC = change(qos.PFC, wantedPFC(qos.PFC.Value(), profile))
 }
 
-// compareBuffer raises an mlx5 port's cable length, from which the driver
-// derives headroom, where the buffer has room for the result.
+// compareBuffer raises the cable length of a port whose driver derives
+// headroom from it, where the buffer has room for the result.
 func (c *HostChange) compareBuffer(class lossless.Class, profile *profiles.Profile) {
-	if c.Driver != fabric.Mlx5 || profile.PFC.Mode != profiles.Needed || !class.CableSetting.Known() {
+	sizing := driver.Of(c.Driver).Buffers
+	if sizing == nil || profile.PFC.Mode != profiles.Needed || !class.CableSetting.Known() {
 		return
 	}
 	cable := max(class.CableSetting.Value(), fabric.Metres(math.Ceil(float64(class.Cable.Value()))))
-	if cable > physics.Mlx5MaxCable {
-		c.Manual = append(c.Manual, fmt.Sprintf("the driver takes a cable length of at most %v, and the cable is %v", physics.Mlx5MaxCable, cable))
+	if cable > sizing.MaxCable {
+		c.Manual = append(c.Manual, fmt.Sprintf("the driver takes a cable length of at most %v, and the cable is %v", sizing.MaxCable, cable))
 		return
 	}
 	link := physics.Link{Speed: class.Speed.Value(), Cable: cable, MTU: class.PortMTU.Value()}
@@ -237,11 +231,11 @@ func (c *HostChange) compareBuffer(class lossless.Class, profile *profiles.Profi
 		link.MTU = max(link.MTU, mtu.New)
 	}
 	size, ok := class.Buffer.Size.Get()
-	if least := link.Mlx5MinimumBuffer(); ok && size < least {
-		c.Buffer = &Change[fabric.Bytes]{size, physics.RoundUp(least, physics.Mlx5Cell)}
+	if least := sizing.Minimum(link); ok && size < least {
+		c.Buffer = &Change[fabric.Bytes]{size, physics.RoundUp(least, sizing.Cell)}
 		c.Manual = append(c.Manual, fmt.Sprintf(
-			"the receive buffer of priority %v has %d bytes, and %v over %v needs %d: enlarge it with `dcb buffer set` or `mlnx_qos --buffer_size`, then tune again",
-			profile.RoCE.Priority, size, link.Speed, cable, c.Buffer.New))
+			"the receive buffer of priority %v has %d bytes, and %v over %v needs %d: enlarge it with %s, then tune again",
+			profile.RoCE.Priority, size, link.Speed, cable, c.Buffer.New, sizing.Resize))
 		return
 	}
 	c.Cable = change(class.CableSetting, cable)

@@ -29,7 +29,7 @@ func changeOf(port *fabric.Port, profile *profiles.Profile) HostChange {
 func factoryPort() *fabric.Port {
 	return &fabric.Port{
 		Name: "ens1", Speed: known(100 * fabric.Gbps), MTU: known[fabric.Bytes](1500), Cable: known[fabric.Metres](7),
-		NIC:  &fabric.NIC{Driver: fabric.Mlx5},
+		NIC:  &fabric.NIC{Driver: "mlx5"},
 		RDMA: &fabric.RDMA{Device: "mlx5_0", Number: 1, DefaultToS: known[fabric.ToS](0)},
 		QoS: fabric.QoS{
 			Trust: known(fabric.TrustPCP), PFC: known(fabric.Priorities()),
@@ -55,7 +55,7 @@ func TestHostChangeFromFactorySettings(t *testing.T) {
 	}
 	got.DSCP, got.RDMA = nil, nil
 	want := HostChange{
-		Port: "ens1", Driver: fabric.Mlx5,
+		Port: "ens1", Driver: "mlx5",
 		MTU:         []MTUChange{{"ens1", Change[fabric.Bytes]{1500, 4200}}},
 		Trust:       &Change[fabric.Trust]{fabric.TrustPCP, fabric.TrustDSCP},
 		GlobalPause: &Change[fabric.Pause]{Old: fabric.Pause{Receive: true, Transmit: true}},

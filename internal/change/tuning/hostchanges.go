@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -24,10 +25,14 @@ func PortChanges(model *fabric.Fabric, host *fabric.Device, profile *profiles.Pr
 		h := t.hostPortPlan(&DevicePlan{}, e)
 		c := PortChange{HostChange: h.HostChange}
 		if h.watchdog {
-			c.StormTimeout = stormGuardMilliseconds * time.Millisecond
+			c.StormTimeout = driver.StormTimeout
 		}
-		for _, point := range h.ecnPoints {
-			c.Manual = append(c.Manual, fmt.Sprintf("ECN is off for priority %v in %s: `rocevet tune` prints the command", h.priority, point))
+		for _, side := range h.ecnSides {
+			command := h.writer.ECN(side, h.priority, true)
+			c.Manual = append(c.Manual, fmt.Sprintf("ECN is off for priority %v in %s: run `%s`", h.priority, side, command))
+		}
+		if unlock, _ := h.writer.Unlock(); h.takesDCBX() {
+			c.Manual = append(c.Manual, "the driver refuses DCB settings while its firmware owns DCBX: first run `"+unlock+"`")
 		}
 		changes = append(changes, c)
 	}

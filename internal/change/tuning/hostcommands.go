@@ -1,26 +1,16 @@
 package tuning
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/quote"
 )
-
-// HostTool is the program that a host's commands set QoS with.
-type HostTool string
-
-// The tools. MlnxQoS holds for mlx5 ports only.
-const (
-	DCB     HostTool = "dcb"
-	MlnxQoS HostTool = "mlnx_qos"
-)
-
-// stormGuardMilliseconds is what mlx5 takes for `auto`.
-const stormGuardMilliseconds = 100
 
 // namesAreSafe rules out what quoting cannot: options, paths and control characters.
 func (h hostPortPlan) namesAreSafe() bool {
@@ -54,97 +44,43 @@ func both[T comparable](c *Change[T], command func(T) string) []step {
 
 // steps returns the port's shell commands.
 func (h hostPortPlan) steps() (steps []step) {
-	dev := quote.Shell(h.Port)
+	w, turnOn := h.writer, &Change[bool]{false, true}
 	for _, c := range h.MTU {
-		steps = append(steps, both(&c.Change, func(mtu fabric.Bytes) string {
-			return fmt.Sprintf("ip link set dev %s mtu %d", quote.Shell(c.Netdev), mtu)
-		})...)
+		steps = append(steps, both(&c.Change, func(mtu fabric.Bytes) string { return driver.SetMTU(c.Netdev, mtu) })...)
+	}
+	if unlock, undo := w.Unlock(); h.takesDCBX() {
+		steps = append(steps, step{apply: []string{unlock}, undo: []string{undo}})
 	}
 	if len(h.DSCP) > 0 {
-		back := make([]DSCPChange, len(h.DSCP))
-		for i, c := range h.DSCP {
-			back[i] = DSCPChange{c.DSCP, *c.reversed()}
-		}
-		steps = append(steps, step{apply: h.dscpCommands(h.Trust, h.DSCP), undo: h.dscpCommands(h.Trust.reversed(), back)})
+		steps = append(steps, h.markingStep())
 	}
-	steps = slices.Concat(steps,
-		both(h.GlobalPause, func(pause fabric.Pause) string { return "ethtool -A " + dev + " " + describePause(pause) }),
-		both(h.PFC, h.pfcCommand), both(h.Cable, h.cableCommand), both(h.ToS, h.tosCommand))
+	steps = slices.Concat(steps, both(h.GlobalPause, w.Pause), both(h.PFC, w.PFC), both(h.Cable, w.Cable))
+	if h.ToS != nil {
+		steps = append(steps, step{apply: w.DefaultToS(h.ToS.New), undo: w.DefaultToS(h.ToS.Old)})
+	}
 	if h.watchdog {
-		steps = append(steps, both(&Change[int]{0, stormGuardMilliseconds}, func(ms int) string {
-			return fmt.Sprintf("ethtool --set-tunable %s pfc-prevention-tout %d", dev, ms)
-		})...)
+		steps = append(steps, both(turnOn, w.StormGuard)...)
 	}
-	for _, point := range h.ecnPoints {
-		steps = append(steps, both(&Change[int]{0, 1}, func(on int) string {
-			return fmt.Sprintf("echo %d > %s", on, quote.Shell(fmt.Sprintf("/sys/class/net/%s/ecn/%s/enable/%v", h.Port, point, h.priority)))
-		})...)
+	for _, side := range h.ecnSides {
+		steps = append(steps, both(turnOn, func(on bool) string { return w.ECN(side, h.priority, on) })...)
 	}
 	return steps
 }
 
-func (h hostPortPlan) dscpCommands(trust *Change[fabric.Trust], changes []DSCPChange) (commands []string) {
-	dev := quote.Shell(h.Port)
-	if h.vendorTools {
-		if trust != nil {
-			commands = append(commands, fmt.Sprintf("mlnx_qos -i %s --trust %s", dev, trust.New))
-		}
-		for _, c := range changes {
-			switch {
-			case trust != nil && (trust.New != fabric.TrustDSCP || c.New == fabric.Priority(c.DSCP>>3)):
-				// --trust empties the table, or fills it with the default.
-			case c.New != fabric.NoPriority:
-				commands = append(commands, fmt.Sprintf("mlnx_qos -i %s --dscp2prio set,%d,%v", dev, c.DSCP, c.New))
-			default:
-				commands = append(commands, fmt.Sprintf("mlnx_qos -i %s --dscp2prio del,%d,%v", dev, c.DSCP, c.Old))
-			}
-		}
-		return commands
-	}
-	var set, deleted string
-	for _, c := range changes {
-		if c.New != fabric.NoPriority {
-			set += fmt.Sprintf(" %d:%v", c.DSCP, c.New)
-		} else {
-			deleted += fmt.Sprintf(" %d:%v", c.DSCP, c.Old)
-		}
-	}
-	if trust != nil && trust.New != fabric.TrustDSCP {
-		return []string{"dcb app flush dev " + dev + " dscp-prio"}
-	}
-	if set != "" {
-		commands = append(commands, "dcb app replace dev "+dev+" dscp-prio"+set)
-	}
-	if deleted != "" {
-		commands = append(commands, "dcb app del dev "+dev+" dscp-prio"+deleted)
-	}
-	return commands
+// takesDCBX reports whether the plan has DCB settings that the driver refuses while its firmware owns DCBX.
+func (h hostPortPlan) takesDCBX() bool {
+	unlock, _ := h.writer.Unlock()
+	return unlock != "" && (len(h.DSCP) > 0 || h.PFC != nil)
 }
 
-func (h hostPortPlan) pfcCommand(set fabric.PrioritySet) string {
-	command, flags := "dcb pfc set dev "+quote.Shell(h.Port)+" prio-pfc all:off", slices.Repeat([]string{"0"}, fabric.PriorityCount)
-	for _, priority := range set.List() {
-		command, flags[priority] = command+" "+priority.String()+":on", "1"
+func (h hostPortPlan) markingStep() step {
+	var forth, back []driver.DSCPEntry
+	for _, c := range h.DSCP {
+		forth = append(forth, driver.DSCPEntry{DSCP: c.DSCP, Old: c.Old, New: c.New})
+		back = append(back, driver.DSCPEntry{DSCP: c.DSCP, Old: c.New, New: c.Old})
 	}
-	if h.vendorTools {
-		return "mlnx_qos -i " + quote.Shell(h.Port) + " --pfc " + strings.Join(flags, ",")
-	}
-	return command
-}
-
-func (h hostPortPlan) cableCommand(cable fabric.Metres) string {
-	if h.vendorTools {
-		return fmt.Sprintf("mlnx_qos -i %s --cable_len %d", quote.Shell(h.Port), int(cable))
-	}
-	return fmt.Sprintf("dcb pfc set dev %s delay %d", quote.Shell(h.Port), int(cable))
-}
-
-func (h hostPortPlan) tosCommand(tos fabric.ToS) string {
-	if h.vendorTools {
-		return fmt.Sprintf("cma_roce_tos -d %s -p %d -t %d", quote.Shell(h.RDMA.Device), h.RDMA.Number, tos)
-	}
-	folder := "/sys/kernel/config/rdma_cm/" + h.RDMA.Device
-	return fmt.Sprintf("modprobe -q rdma_cm || true; mkdir -p %s; echo %d > %s", quote.Shell(folder), tos, quote.Shell(fmt.Sprintf("%s/ports/%d/default_roce_tos", folder, h.RDMA.Number)))
+	trust := cmp.Or(h.Trust, &Change[fabric.Trust]{})
+	return step{apply: h.writer.Marking(trust.New, forth...), undo: h.writer.Marking(trust.Old, back...)}
 }
 
 // unitEscapes keeps systemd from expanding anything inside double quotes.

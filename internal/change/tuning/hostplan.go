@@ -5,18 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/profiles"
 )
 
 // hostPortPlan is a HostChange with the settings that only a script makes.
 type hostPortPlan struct {
 	HostChange
-	vendorTools bool
-	watchdog    bool
-	// ecnPoints are mlx5's sides of DCQCN that are off for the RoCE priority.
-	ecnPoints []string
-	priority  fabric.Priority
+	writer   driver.Writer
+	watchdog bool
+	// ecnSides are those that are off for the RoCE priority, and have a command.
+	ecnSides []driver.ECNSide
+	priority fabric.Priority
 }
 
 var hostDialect = dialect{extension: ".sh", language: "sh", start: "#!/bin/sh\nset -e\n", use: "Run `sudo sh FILE`."}
@@ -53,8 +55,8 @@ func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 			commands.add(nil, s.apply, s.undo)
 		}
 		units = append(units, h.settled(e.Port, t.profile).unit(stem))
-		if h.PFC != nil && h.Driver == fabric.Mlx5 {
-			plan.remark(Caution, e.Port.Name, "changing PFC takes an mlx5 link down and up, which can break its RDMA connections")
+		if h.PFC != nil && driver.Of(h.Driver).PFCResetsLink {
+			plan.remark(Caution, e.Port.Name, "changing PFC takes an "+string(h.Driver)+" link down and up, which can break its RDMA connections")
 		}
 		if len(h.MTU) > 0 {
 			plan.remark(Caution, e.Port.Name, "raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
@@ -70,45 +72,45 @@ func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 func (t *tuner) hostPortPlan(plan *DevicePlan, e fabric.Endpoint) hostPortPlan {
 	port := e.Port
 	h := hostPortPlan{HostChange: HostChangeAt(e, t.profile), priority: t.profile.RoCE.Priority}
-	h.vendorTools = h.Driver == fabric.Mlx5 && (t.options.HostTool == MlnxQoS || (t.options.HostTool == "" && port.NIC.VendorTools))
-	h.leaveAccepted(func(rule string) bool { return t.accepted(e, rule) })
+	h.writer = driver.NewWriter(port, t.options.HostTool)
+	h.leaveAccepted(func(rule ruleid.ID) bool { return t.accepted(e, rule) })
 	for _, text := range h.Unknown {
 		plan.remark(NotKnown, port.Name, text)
 	}
 	for _, text := range h.Manual {
 		plan.remark(Manual, port.Name, text)
 	}
-	h.watchdog = isFault(t.finding(e, "pfc/watchdog"))
-	if h.Driver == fabric.Mlx5 && port.RDMA != nil && isFault(t.finding(e, "ecn/enabled")) {
+	h.watchdog = isFault(t.finding(e, ruleid.PFCWatchdog))
+	if h.writer.SetsECN() && port.RDMA != nil && isFault(t.finding(e, ruleid.ECNEnabled)) {
 		isOff := func(on fabric.Fact[bool]) bool { return on.Known() && !on.Value() }
 		if isOff(port.RDMA.Congestion.Notify[h.priority]) {
-			h.ecnPoints = append(h.ecnPoints, "roce_np")
+			h.ecnSides = append(h.ecnSides, driver.Notify)
 		}
 		if isOff(port.RDMA.Congestion.React[h.priority]) {
-			h.ecnPoints = append(h.ecnPoints, "roce_rp")
+			h.ecnSides = append(h.ecnSides, driver.React)
 		}
 	}
 	return h
 }
 
 // leaveAccepted drops the changes for rules that the profile waives or turns off.
-func (c *HostChange) leaveAccepted(accepted func(rule string) bool) {
-	if accepted("net/mtu") {
+func (c *HostChange) leaveAccepted(accepted func(rule ruleid.ID) bool) {
+	if accepted(ruleid.NetMTU) {
 		c.MTU = nil
 	}
-	if accepted("qos/trust") || accepted("qos/dscp-map") {
+	if accepted(ruleid.QoSTrust) || accepted(ruleid.QoSDSCPMap) {
 		c.Trust, c.DSCP = nil, nil
 	}
-	if accepted("pfc/global-pause") {
+	if accepted(ruleid.PFCGlobalPause) {
 		c.GlobalPause = nil
 	}
-	if accepted("pfc/priorities") {
+	if accepted(ruleid.PFCPriorities) {
 		c.PFC = nil
 	}
-	if accepted("pfc/headroom") {
+	if accepted(ruleid.PFCHeadroom) {
 		c.Cable, c.Buffer = nil, nil
 	}
-	if accepted("roce/tos") {
+	if accepted(ruleid.RoCEToS) {
 		c.ToS = nil
 	}
 }
@@ -122,7 +124,10 @@ func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) 
 		if of == h.Port {
 			of = ""
 		}
-		add(SettingMTU, of, fmt.Sprint(c.Old), fmt.Sprint(c.New), fmt.Sprintf("RoCE MTU %d needs %d", profile.RoCE.MTU, profile.RoCE.MTU+port.RDMA.MTUOverhead()))
+		add(SettingMTU, of, fmt.Sprint(c.Old), fmt.Sprint(c.New), fmt.Sprintf("RoCE MTU %d needs %d", profile.RoCE.MTU, profile.RoCE.MTU+driver.MTUOverhead(port)))
+	}
+	if h.takesDCBX() {
+		add(SettingDCBX, "", string(fabric.DCBXFirmware), string(fabric.DCBXHost), "the driver refuses DCB settings while its firmware owns DCBX")
 	}
 	if c := h.Trust; c != nil {
 		add(SettingTrust, "", string(c.Old), string(c.New), strings.ToUpper(string(c.New))+" is not trusted")
@@ -137,7 +142,7 @@ func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) 
 		}
 	}
 	if c := h.GlobalPause; c != nil {
-		add(SettingGlobalPause, "", describePause(c.Old), describePause(c.New), "802.3x pause stops every priority")
+		add(SettingGlobalPause, "", c.Old.String(), c.New.String(), "802.3x pause stops every priority")
 	}
 	if c := h.PFC; c != nil {
 		add(SettingPFC, "", c.Old.String(), c.New.String(), "the profile makes "+profile.Lossless().String()+" lossless")
@@ -154,8 +159,8 @@ func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) 
 	if h.watchdog {
 		add(SettingWatchdog, "", "off", "on", "a stalled NIC must stop sending pause")
 	}
-	for _, point := range h.ecnPoints {
-		add(SettingECN, point, "off", "on", "DCQCN needs it")
+	for _, side := range h.ecnSides {
+		add(SettingECN, string(side), "off", "on", "DCQCN needs it")
 	}
 	return list
 }
@@ -188,7 +193,7 @@ func (h hostPortPlan) settled(port *fabric.Port, profile *profiles.Profile) host
 		all.GlobalPause, all.PFC = keep(h.GlobalPause, qos.GlobalPause), keep(h.PFC, qos.PFC)
 		all.watchdog = h.watchdog || qos.Watchdog.Value().Enabled
 	}
-	if h.Driver == fabric.Mlx5 && qos.PFC.Known() {
+	if driver.Of(h.Driver).Buffers != nil && qos.PFC.Known() {
 		all.Cable = keep(h.Cable, port.Cable)
 	}
 	if port.RDMA != nil && (h.ToS != nil || port.RDMA.DefaultToS.Value() != 0) {

@@ -10,10 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-func hostPlan(t *testing.T, port *fabric.Port, keys string, tool HostTool) Plan {
+func hostPlan(t *testing.T, port *fabric.Port, keys string, tool driver.Tool) Plan {
 	t.Helper()
 	host := &fabric.Device{Name: "node1", Kind: fabric.Host, OS: fabric.Linux, Ports: []*fabric.Port{port}}
 	return Tune(&fabric.Fabric{Devices: []*fabric.Device{host}}, profileOf(t, keys), Options{HostTool: tool})
@@ -22,9 +23,10 @@ func hostPlan(t *testing.T, port *fabric.Port, keys string, tool HostTool) Plan 
 func TestHostCommandsHoldOnlyWhatDiffers(t *testing.T) {
 	port := readyPort()
 	port.QoS.DSCP.Set(26, 0, fabric.Source{})
-	port.NIC.Driver, port.QoS.PFC, port.RDMA.DefaultToS = fabric.Bnxt, known(fabric.Priorities(1)), known[fabric.ToS](0)
+	port.NIC.Driver, port.QoS.PFC, port.RDMA.DefaultToS = "bnxt", known(fabric.Priorities(1)), known[fabric.ToS](0)
 	plan := hostPlan(t, port, "cnp: {dscp: 46}", "")
-	const tos = "modprobe -q rdma_cm || true; mkdir -p /sys/kernel/config/rdma_cm/mlx5_0; echo N > /sys/kernel/config/rdma_cm/mlx5_0/ports/1/default_roce_tos\n"
+	const folder = "/sys/kernel/config/rdma_cm/mlx5_0"
+	const tos = "modprobe -q rdma_cm || true\nmkdir -p " + folder + "\necho N > " + folder + "/ports/1/default_roce_tos\nrmdir " + folder + "\n"
 	for role, want := range map[FileRole]string{
 		ApplyFile: "dcb app replace dev ens1 dscp-prio 26:3 46:6\ndcb pfc set dev ens1 prio-pfc all:off 3:on\n" + strings.Replace(tos, "N", "106", 1),
 		RollbackFile: strings.Replace(tos, "N", "0", 1) +
@@ -59,7 +61,7 @@ cma_roce_tos -d mlx5_0 -p 1 -t 106
 ethtool --set-tunable ens1 pfc-prevention-tout 100
 echo 1 > /sys/class/net/ens1/ecn/roce_rp/enable/5
 `
-	if diff := cmp.Diff(hostDialect.start+want, fileOf(hostPlan(t, port, "roce: {priority: 5}\npfc: {cable: 30m}", MlnxQoS), ApplyFile)); diff != "" {
+	if diff := cmp.Diff(hostDialect.start+want, fileOf(hostPlan(t, port, "roce: {priority: 5}\npfc: {cable: 30m}", driver.MlnxQoS), ApplyFile)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -77,7 +79,7 @@ func TestMlx5CableSettingFollowsTheRealLength(t *testing.T) {
 		if c.laid > 0 {
 			port.Laid = known(c.laid)
 		}
-		plan := hostPlan(t, port, c.keys, DCB)
+		plan := hostPlan(t, port, c.keys, driver.DCB)
 		if got := fileOf(plan, ApplyFile); (got == "") != (c.want == "") || !strings.Contains(got, c.want) || (got != "" && !strings.Contains(fileOf(plan, RollbackFile), "delay 7\n")) {
 			t.Errorf("%+v:\n%s", c, planText(plan))
 		}

@@ -32,9 +32,9 @@ func writeJunos(p switchPlan) []File {
 	return w.files(p.stem, junosDialect)
 }
 
-// statement splits the path that gave a value from the value. Both are empty unless the path starts with prefix.
-func statement(source fabric.Source, prefix string) (path, value string) {
-	whole := restore(source, prefix, "")
+// statement splits the path that gave a value from the value. Both are empty unless the statement has the form.
+func statement(source fabric.Source, form fabric.Form) (path, value string) {
+	whole := restore(source, form, "")
 	at := strings.LastIndex(whole, " ")
 	return whole[:max(0, at)], whole[at+1:]
 }
@@ -53,21 +53,22 @@ func (w *junosWriter) create(path string) { w.swap(nil, "set "+path, "delete "+p
 func (w *junosWriter) mtu(c *portChange) {
 	if c.mtu != nil {
 		own := "interfaces " + c.logical() + " mtu"
-		path, old := statement(c.Port.MTU.Source(), "interfaces ")
+		was := c.Port.MTU.Source()
+		path, old := statement(was, was.Form)
 		// The statement counts a header, with any VLAN tags, or none under `family inet`.
 		value := fmt.Sprint(c.mtu.New + cmp.Or(number(old), c.mtu.Old+fabric.JunosOverhead) - c.mtu.Old)
-		if path == own || strings.HasSuffix(path, " family inet mtu") {
+		if path == own || was.Form == fabric.ProtocolMTU {
 			w.replace(path, value, old)
 		} else {
 			w.replace(own, value, "")
 		}
 		c.scripted(SettingMTU)
 	}
-	if path, old := statement(c.Port.QoS.ClassAt(w.profile.RoCE.Priority).MTU.Source(), junosProfiles); c.classMTU != nil && path != "" {
+	if path, old := statement(c.Port.QoS.ClassAt(w.profile.RoCE.Priority).MTU.Source(), fabric.ClassMTU); c.classMTU != nil && path != "" {
 		w.replace(path, fmt.Sprint(c.classMTU.New+fabric.JunosOverhead), old)
 		c.scripted(SettingClassMTU)
 	}
-	if path := restore(c.Port.QoS.GlobalPause.Source(), "interfaces ", ""); c.globalPause != nil && strings.HasSuffix(path, " flow-control") {
+	if path := restore(c.Port.QoS.GlobalPause.Source(), fabric.LinkPause, ""); c.globalPause != nil && path != "" {
 		w.swap(nil, "delete "+path, "set "+path)
 		c.scripted(SettingGlobalPause)
 	}
@@ -111,13 +112,17 @@ func (w *junosWriter) classify(c *portChange) (roce fabric.Fact[fabric.ClassID])
 		roce = qos.PCP.Class(uint8(w.profile.RoCE.Priority))
 	}
 	// A fixed class, a filter or a DSCP classifier would take precedence over the new one.
-	if overruled := qos.Trust.Value() == fabric.TrustNone || strings.HasPrefix(qos.Trust.Source().What, "firewall") ||
+	if overruled := qos.Trust.Value() == fabric.TrustNone || qos.Trust.Source().Form == fabric.PolicyAction ||
 		(c.trust != nil && c.trust.Old == fabric.TrustDSCP); overruled || len(c.maps) == 0 {
 		return roce
 	}
 	marking, _ := c.maps[0].junosMarking()
-	binding, old := statement(qos.Trust.Source(), junosCoS+"interfaces ")
-	if !strings.HasSuffix(binding, " classifiers "+marking) {
+	form := fabric.DSCPMapUse
+	if c.maps[0].pcp {
+		form = fabric.PCPMapUse
+	}
+	binding, old := statement(qos.Trust.Source(), form)
+	if binding == "" {
 		binding, old = junosCoS+"interfaces "+c.logical()+" unit * classifiers "+marking, ""
 	}
 	name := strings.TrimPrefix(old+"-rocevet", "-")
@@ -146,8 +151,7 @@ func (w *junosWriter) classify(c *portChange) (roce fabric.Fact[fabric.ClassID])
 
 func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 	qos, priority := &c.Port.QoS, w.profile.RoCE.Priority
-	last := restore(qos.PFC.Source(), junosProfiles, "")
-	name, _, _ := strings.Cut(strings.TrimPrefix(last, junosProfiles), " ")
+	name, last := qos.Policies.Pause, qos.PFC.Source().Form
 	path := junosProfiles + cmp.Or(name, "rocevet")
 	adds := c.pfc != nil && c.pfc.New&^c.pfc.Old != 0
 	if name == "" && (!adds || !roce.Known()) {
@@ -158,13 +162,13 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 	}
 	written := c.pfc != nil && (!adds || roce.Known())
 	// A profile that pauses by DSCP must list the one that becomes lossless.
-	joins := strings.Contains(last, " input dscp ") && slices.ContainsFunc(c.maps, func(m mapChange) bool {
+	joins := last == fabric.PFCByDSCP && slices.ContainsFunc(c.maps, func(m mapChange) bool {
 		return m.lossless && !m.pcp && roce.Value() != m.old.Value() && !qos.Class(m.old.Value()).Buffer.Lossless.Value()
 	})
 	if (adds || joins) && roce.Known() && !w.waitsForMap(name) {
 		// A profile takes DSCPs or priorities, and not both.
 		point := mapChange{code: uint8(w.profile.RoCE.DSCP)}
-		if fabric.Trust(w.profile.Trust) == fabric.TrustPCP || strings.Contains(last, " input ieee-802.1 ") {
+		if fabric.Trust(w.profile.Trust) == fabric.TrustPCP || last == fabric.PFCByPCP {
 			point = mapChange{pcp: true, code: uint8(priority)}
 		}
 		marking, bits := point.junosMarking()
@@ -177,7 +181,7 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 	}
 	if c.pfc != nil {
 		for _, extra := range (c.pfc.Old &^ c.pfc.New).List() {
-			if point := fmt.Sprintf("%s input ieee-802.1 code-point %03b pfc", path, extra); strings.Contains(last, " input ieee-802.1 ") {
+			if point := fmt.Sprintf("%s input ieee-802.1 code-point %03b pfc", path, extra); last == fabric.PFCByPCP {
 				w.swap(nil, "delete "+point, "set "+point)
 			} else {
 				written = false
@@ -199,6 +203,6 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 // waitsForMap reports whether a profile has PFC on the RoCE DSCP already, which lands in a lossy class.
 func (w *junosWriter) waitsForMap(profile string) bool {
 	return slices.ContainsFunc(w.device.Defects, func(d fabric.Defect) bool {
-		return d.Object == "congestion-notification-profile "+profile && strings.HasPrefix(d.Detail, fmt.Sprintf("DSCP %d ", w.profile.RoCE.DSCP))
+		return profile != "" && d.Ineffective == fabric.PausedDSCP{Profile: profile, DSCP: w.profile.RoCE.DSCP}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/profiles"
@@ -18,7 +19,7 @@ const cableDelay = 10 * time.Nanosecond
 func (t *tuner) deriveCurve(s switchPlan, c *portChange, taken map[*fabric.Pool]fabric.Bytes) {
 	class := t.classAfter(c, t.profile.RoCE.Priority)
 	limit, limitName := t.queueLimit(s, c, class, taken[class.Buffer.Pool])
-	if t.profile.ECN.Mode != profiles.Needed || t.accepted(c.Endpoint, "ecn/enabled") {
+	if t.profile.ECN.Mode != profiles.Needed || t.accepted(c.Endpoint, ruleid.ECNEnabled) {
 		return
 	}
 	if !class.ECN.Enabled.Known() {
@@ -45,7 +46,7 @@ func (t *tuner) deriveCurve(s switchPlan, c *portChange, taken map[*fabric.Pool]
 		s.remark(NotKnown, c.Port.Name, describeGap(limitName, limit.Gap())+
 			"; that Kmax is below it is not checked, and a Kmax is never raised. `declare` in the profile can state it")
 	}
-	if (ordered && a.today.Loop == Stable) || (usable && t.accepted(c.Endpoint, "ecn/before-pause")) {
+	if (ordered && a.today.Loop == Stable) || (usable && t.accepted(c.Endpoint, ruleid.ECNBeforePause)) {
 		return
 	}
 	if a.after.Loop != Stable {
@@ -85,7 +86,7 @@ func (t *tuner) queueLimit(s switchPlan, c *portChange, class lossless.Class, ta
 	after.Shared = max(0, after.Shared-taken)
 	c.sizing.Before.PauseAt, c.sizing.After.PauseAt = ingress.Value().QueueAtPause(1, 1), after.QueueAtPause(1, 1)
 	senders := max(2, t.profile.ECN.Incast)
-	if drop, known := class.EgressLimit.Get(); known && drop < after.QueueAtPause(senders, 1) && !t.accepted(c.Endpoint, "ecn/before-pause") {
+	if drop, known := class.EgressLimit.Get(); known && drop < after.QueueAtPause(senders, 1) && !t.accepted(c.Endpoint, ruleid.ECNBeforePause) {
 		s.remark(Manual, c.Port.Name, fmt.Sprintf("the queue drops at %d bytes, before %d senders are paused: raise its limit to %d or remove it",
 			drop, senders, after.QueueAtPause(senders, 1)))
 	}

@@ -44,7 +44,7 @@ func (s *script) attach(mode []string, command, name, old string) {
 // interfaceMTU sets an MTU that counts so many bytes beyond the IP packet.
 func (s *script) interfaceMTU(c *portChange, overhead fabric.Bytes) {
 	if c.mtu != nil {
-		s.swap(interfaceMode(c.logical()), fmt.Sprint("mtu ", c.mtu.New+overhead), restore(c.Port.MTU.Source(), "mtu ", "no mtu"))
+		s.swap(interfaceMode(c.logical()), fmt.Sprint("mtu ", c.mtu.New+overhead), restore(c.Port.MTU.Source(), fabric.PortMTU, "no mtu"))
 		c.scripted(SettingMTU)
 	}
 }
@@ -69,13 +69,13 @@ func (s *script) replaceMap(c *portChange, byDSCP, byPCP mapSyntax) {
 	if len(c.maps) == 0 || (c.trust != nil && c.trust.Old == fabric.TrustDSCP) {
 		return
 	}
-	syntax, table, classes := byDSCP, qos.DSCP, make([]fabric.ClassID, fabric.DSCPCount)
+	syntax, form, table, classes := byDSCP, fabric.DSCPMapUse, qos.DSCP, make([]fabric.ClassID, fabric.DSCPCount)
 	if c.maps[0].pcp {
-		syntax, table, classes = byPCP, qos.PCP, classes[:fabric.PriorityCount]
+		syntax, form, table, classes = byPCP, fabric.PCPMapUse, qos.PCP, classes[:fabric.PriorityCount]
 	}
 	for code := range classes {
 		class := table.Class(uint8(code))
-		if (table != nil && !class.Known()) || strings.HasPrefix(class.Source().What, "set qos-group") {
+		if (table != nil && !class.Known()) || class.Source().Form == fabric.PolicyAction {
 			return // a policy-map classifies ahead of the table
 		}
 		classes[code] = class.Value()
@@ -91,7 +91,7 @@ func (s *script) replaceMap(c *portChange, byDSCP, byPCP mapSyntax) {
 		}
 	}
 	name := s.define(syntax.kind, lines)
-	s.swap(interfaceMode(c.logical()), syntax.bind+" "+name, restore(qos.Trust.Source(), syntax.bind+" ", "no "+syntax.bind))
+	s.swap(interfaceMode(c.logical()), syntax.bind+" "+name, restore(qos.Trust.Source(), form, "no "+syntax.bind))
 }
 
 // codeList gives the code points of a class as "0-25,27".

@@ -68,9 +68,6 @@ func (w *nxosWriter) classify(c *portChange) {
 	}
 }
 
-// pauseLine returns the line by which a class pauses, or "".
-func pauseLine(class *fabric.Class) string { return restore(class.Priority.Source(), "pause", "") }
-
 // networkClass names a qos-group's class in the network-qos policy, or returns
 // "" on a model whose classes are not the Nexus 9000's built-in ones.
 func networkClass(qos *fabric.QoS, group fabric.ClassID) string {
@@ -118,10 +115,11 @@ func (w *nxosWriter) network(c *portChange) {
 	written := true
 	for _, priority := range (c.pfc.Old ^ c.pfc.New).List() {
 		class, pause := qos.ClassAt(priority), fmt.Sprint("pause pfc-cos ", priority)
-		switch old := pauseLine(class); {
+		was := class.Priority.Source()
+		switch old := restore(was, fabric.ClassPause, restore(was, fabric.ClassObeysPause, "")); {
 		case c.pfc.Old.Has(priority):
 			written = old != "" && edit(priority, []string{"no " + old}, []string{old}) && written
-		case old == "" || strings.HasSuffix(old, "receive"):
+		case old == "" || was.Form == fabric.ClassObeysPause:
 			apply := []string{pause}
 			if !class.MTU.Known() { // a no-drop class is sized for 1500 bytes unless it says more
 				apply = append(apply, fmt.Sprint("mtu ", onlyJumboMTU[fabric.NXOS]))
@@ -139,11 +137,11 @@ func (w *nxosWriter) port(c *portChange) {
 	mode, qos := interfaceMode(c.logical()), &c.Port.QoS
 	w.interfaceMTU(c, 0)
 	w.flowControl(c, mode, "send")
-	if override := restore(qos.PFC.Source(), "priority-flow-control override-interface", ""); override != "" && c.pfc != nil {
+	if override := restore(qos.PFC.Source(), fabric.PFCOffEverywhere, ""); override != "" && c.pfc != nil {
 		w.swap(nil, "no "+override, override)
 		w.remark(Caution, c.Port.Name, "PFC is overridden for the whole switch, which hides the port's own mode: tune again afterwards")
 	} else if c.forcePFC || (c.pfc != nil && c.pfc.New != 0 && !qos.PFCNegotiated.Known()) {
-		w.swap(mode, command+"on", restore(qos.PFC.Source(), command, command+"auto"))
+		w.swap(mode, command+"on", restore(qos.PFC.Source(), fabric.PFCMode, command+"auto"))
 		c.scripted(SettingPFCMode)
 	}
 }

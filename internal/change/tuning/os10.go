@@ -36,7 +36,7 @@ func os10PFC(s *script, p switchPlan, c *portChange) {
 			inPolicy |= fabric.Priorities(priority)
 		}
 	}
-	isOff := qos.PFC.Source().What == "no `"+on+"`"
+	isOff := qos.PFC.Source().Form == fabric.PFCMode
 	if !isOff || inPolicy != c.pfc.New {
 		name := ownPause
 		for _, priority := range c.pfc.New.List() {

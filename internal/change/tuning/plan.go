@@ -49,6 +49,7 @@ const (
 	SettingGlobalPause Setting = "global-pause"
 	SettingPFC         Setting = "pfc"
 	SettingPFCMode     Setting = "pfc-mode"
+	SettingDCBX        Setting = "dcbx"
 	SettingWatchdog    Setting = "watchdog"
 	SettingCable       Setting = "cable"
 	SettingHeadroom    Setting = "headroom"

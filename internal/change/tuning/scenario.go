@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
@@ -23,7 +24,7 @@ type Scenario struct {
 	Ingress    fabric.Fact[physics.Ingress] // unknown too where PFC is off
 }
 
-const defaultParameters = "mlx5's default parameters"
+var defaultParameters = string(driver.Reference.ID) + "'s default parameters"
 
 // PaperPreset returns the two-flow loop of the DCQCN authors' trace, and its name.
 func PaperPreset() (physics.Loop, string) {
@@ -32,10 +33,10 @@ func PaperPreset() (physics.Loop, string) {
 	}, "the DCQCN paper's parameters"
 }
 
-// Mlx5Preset returns mlx5's defaults with the curve of Cumulus Linux's RoCE mode, and its name.
-func Mlx5Preset(profile *profiles.Profile) (physics.Loop, string) {
+// ReferencePreset returns the reference NIC's defaults with the curve of Cumulus Linux's RoCE mode, and its name.
+func ReferencePreset(profile *profiles.Profile) (physics.Loop, string) {
 	return physics.Loop{
-		NIC: physics.Mlx5DCQCN(nil, profile.RoCE.MTU), Curve: physics.Curve{Kmin: 150e3, Kmax: 1500e3, Pmax: 1},
+		NIC: driver.Reference.DCQCN(nil, profile.RoCE.MTU), Curve: physics.Curve{Kmin: 150e3, Kmax: 1500e3, Pmax: 1},
 		Speed: 100 * fabric.Gbps, Flows: lossless.Incast(profile), Delay: lossless.DefaultDelay,
 	}, defaultParameters
 }
@@ -75,10 +76,10 @@ func peersOf(model *fabric.Fabric) map[*fabric.Port]fabric.Endpoint {
 
 // nicOf returns the DCQCN parameters of a host's port, or the defaults.
 func nicOf(e fabric.Endpoint, profile *profiles.Profile) (physics.DCQCN, string) {
-	if e.Port != nil && e.Port.RDMA != nil && e.Port.RDMA.Driver == fabric.Mlx5 && len(e.Port.RDMA.Congestion.Parameters) > 0 {
-		return physics.Mlx5DCQCN(e.Port.RDMA.Congestion.Parameters, profile.RoCE.MTU), "the parameters of " + e.String()
+	if model := driver.OfRDMA(e.Port).DCQCN; model != nil && len(e.Port.RDMA.Congestion.Parameters) > 0 {
+		return model(e.Port.RDMA.Congestion.Parameters, profile.RoCE.MTU), "the parameters of " + e.String()
 	}
-	return physics.Mlx5DCQCN(nil, profile.RoCE.MTU), defaultParameters
+	return driver.Reference.DCQCN(nil, profile.RoCE.MTU), defaultParameters
 }
 
 // ScenarioAt describes the loop at a port of either kind.

@@ -38,10 +38,10 @@ func (s *script) swap(context []string, apply, undo string) {
 	s.add(context, []string{apply}, []string{undo})
 }
 
-// restore returns the line that gave a fact its value if that starts with the
-// command, and otherwise byDefault. Readers keep only lines that they wholly understood.
-func restore(source fabric.Source, command, byDefault string) string {
-	if source.Origin == fabric.Read && strings.HasPrefix(source.What, command) && plainLine.MatchString(source.What) {
+// restore returns the line that gave a fact its value if that has the form, and
+// otherwise byDefault. Readers keep only lines that they wholly understood.
+func restore(source fabric.Source, form fabric.Form, byDefault string) string {
+	if source.Origin == fabric.Read && source.Form == form && plainLine.MatchString(source.What) {
 		return source.What
 	}
 	return byDefault

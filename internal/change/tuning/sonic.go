@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/vote"
 )
 
 // sonicWriter edits a copy of a switch's config_db.
@@ -78,7 +79,8 @@ func (w sonicWriter) usual(field string) string {
 			values = append(values, value)
 		}
 	}
-	return commonest(values)
+	usual, _ := vote.Of(values...).Winner(values...)
+	return usual
 }
 
 // qos returns a port's entry in PORT_QOS_MAP to edit. A new one gets the other ports' maps.

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
+	"github.com/rocevet/rocevet/internal/judge/vote"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -117,7 +119,7 @@ var plainName = regexp.MustCompile(`^(?:\w[\w./:-]*)?$`)
 func (s switchPlan) withPlainNames() switchPlan {
 	s.ports = slices.DeleteFunc(slices.Clone(s.ports), func(c *portChange) bool {
 		policies := c.Port.QoS.Policies
-		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.Marking}
+		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.LinkPause, policies.Marking}
 		for _, class := range c.Port.QoS.Classes {
 			names = append(names, class.Name)
 		}
@@ -137,23 +139,23 @@ func (s switchPlan) withPlainNames() switchPlan {
 func (c *portChange) logical() string { return cmp.Or(c.Port.Aggregate, c.Port.Name) }
 
 // fault returns the audit's message if a rule fired on the port, and remarks on an unknown.
-func (t *tuner) fault(plan *DevicePlan, e fabric.Endpoint, rule string) (why string, fired bool) {
+func (t *tuner) fault(plan *DevicePlan, e fabric.Endpoint, rule ruleid.ID) (why string, fired bool) {
 	f := t.finding(e, rule)
 	if f.Status == rules.Unknown {
-		plan.remark(NotKnown, e.Port.Name, rule+": "+f.Message)
+		plan.remark(NotKnown, e.Port.Name, f.Rule+": "+f.Message)
 	}
 	return f.Message, isFault(f)
 }
 
 func (t *tuner) compareMTU(s switchPlan, c *portChange) {
-	t.fault(s.DevicePlan, c.Endpoint, "net/mtu")
-	if t.accepted(c.Endpoint, "net/mtu") {
+	t.fault(s.DevicePlan, c.Endpoint, ruleid.NetMTU)
+	if t.accepted(c.Endpoint, ruleid.NetMTU) {
 		return
 	}
 	roceMTU, peer := t.profile.RoCE.MTU, t.peers[c.Port]
 	overhead := fabric.RoCEOverhead
-	if peer.Port != nil && peer.Device.Kind == fabric.Host && isFault(t.finding(peer, "fabric/mtu")) {
-		roceMTU = max(roceMTU, fabric.RoCEMTU(peer.Port.MTU.Value(), peer.Port.RDMA.MTUOverhead()))
+	if peer.Port != nil && peer.Device.Kind == fabric.Host && isFault(t.finding(peer, ruleid.FabricMTU)) {
+		roceMTU = max(roceMTU, fabric.RoCEMTU(peer.Port.MTU.Value(), driver.MTUOverhead(peer.Port)))
 	}
 	why := fmt.Sprintf("RoCE MTU %d needs %d", roceMTU, roceMTU+overhead)
 	if mtu, known := c.Port.MTU.Get(); known && mtu < roceMTU+overhead {
@@ -182,35 +184,24 @@ func usualMTU(d *fabric.Device, peer fabric.Endpoint, least fabric.Bytes) fabric
 			usable = append(usable, p.MTU.Value())
 		}
 	}
-	return commonest(usable)
-}
-
-// commonest returns the value that first reaches the highest count, or zero.
-func commonest[T comparable](values []T) (best T) {
-	counts := map[T]int{}
-	most := 0
-	for _, value := range values {
-		if counts[value]++; counts[value] > most {
-			best, most = value, counts[value]
-		}
-	}
-	return best
+	usual, _ := vote.Of(usable...).Winner(usable...)
+	return usual
 }
 
 func (t *tuner) compareMarking(s switchPlan, c *portChange) {
 	qos, profile := &c.Port.QoS, t.profile
-	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "qos/trust"); fired {
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.QoSTrust); fired {
 		c.trust = change(qos.Trust, fabric.Trust(profile.Trust))
 		c.differs(SettingTrust, "", string(c.trust.Old), string(c.trust.New), why)
 	}
-	t.compareMap(s, c, "qos/dscp-map", profile.RoCE.DSCP,
+	t.compareMap(s, c, ruleid.QoSDSCPMap, profile.RoCE.DSCP,
 		mapChange{setting: SettingRoCEMap, priority: profile.RoCE.Priority, lossless: profile.PFC.Mode == profiles.Needed})
 	if profile.ECN.Mode == profiles.Needed {
-		t.compareMap(s, c, "qos/cnp-map", profile.CNP.DSCP, mapChange{setting: SettingCNPMap, priority: profile.CNP.Priority})
+		t.compareMap(s, c, ruleid.QoSCNPMap, profile.CNP.DSCP, mapChange{setting: SettingCNPMap, priority: profile.CNP.Priority})
 	}
 }
 
-func (t *tuner) compareMap(s switchPlan, c *portChange, rule string, dscp fabric.DSCP, m mapChange) {
+func (t *tuner) compareMap(s switchPlan, c *portChange, rule ruleid.ID, dscp fabric.DSCP, m mapChange) {
 	qos, marking := &c.Port.QoS, "DSCP"
 	m.code, m.old, m.class = uint8(dscp), qos.DSCP.Class(uint8(dscp)), classWith(qos, m.priority)
 	if t.profile.Trust == profiles.TrustPCP {
@@ -253,34 +244,23 @@ const maxClasses = 16
 
 func (t *tuner) comparePause(s switchPlan, c *portChange) {
 	qos := &c.Port.QoS
-	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/global-pause"); fired {
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCGlobalPause); fired {
 		c.globalPause = change(qos.GlobalPause, fabric.Pause{})
-		c.differs(SettingGlobalPause, "", describePause(c.globalPause.Old), describePause(c.globalPause.New), why)
+		c.differs(SettingGlobalPause, "", c.globalPause.Old.String(), c.globalPause.New.String(), why)
 	}
-	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/priorities"); fired {
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCPriorities); fired {
 		if c.pfc = change(qos.PFC, wantedPFC(qos.PFC.Value(), t.profile)); c.pfc != nil {
 			c.differs(SettingPFC, "", c.pfc.Old.String(), c.pfc.New.String(), why)
 		}
 	}
-	if f := t.finding(c.Endpoint, "qos/dcbx"); isFault(f) {
+	if f := t.finding(c.Endpoint, ruleid.QoSDCBX); isFault(f) {
 		c.forcePFC = true
 		c.differs(SettingPFCMode, "", "negotiated", "on", f.Message)
 	}
-	if why, fired := t.fault(s.DevicePlan, c.Endpoint, "pfc/watchdog"); fired {
+	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCWatchdog); fired {
 		c.watchdog = true
 		c.differs(SettingWatchdog, "", "off", "on", why)
 	}
-}
-
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
-
-func describePause(pause fabric.Pause) string {
-	return strings.Join([]string{"rx", onOff(pause.Receive), "tx", onOff(pause.Transmit)}, " ")
 }
 
 func (m mapChange) marking() string {

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/physics/lossless"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -22,7 +24,7 @@ type Options struct {
 	Delay  time.Duration
 	WhatIf WhatIf
 	// HostTool is chosen for each host from what it has, unless it is set.
-	HostTool HostTool
+	HostTool driver.Tool
 	// Only chooses the devices to plan for. Nil chooses all.
 	Only func(device string) bool
 
@@ -108,25 +110,27 @@ func (t *tuner) planDevice(d *fabric.Device, ports []fabric.Endpoint) DevicePlan
 }
 
 // mendedBy lists, by rule, the settings whose change mends a port's fault.
-var mendedBy = map[string][]Setting{
-	"net/mtu": {SettingMTU, SettingClassMTU}, "roce/tos": {SettingToS},
-	"qos/trust": {SettingTrust}, "qos/dscp-map": {SettingRoCEMap}, "qos/cnp-map": {SettingCNPMap}, "qos/dcbx": {SettingPFCMode},
-	"pfc/priorities": {SettingPFC, SettingPFCMode}, "pfc/global-pause": {SettingGlobalPause}, "pfc/watchdog": {SettingWatchdog},
-	"pfc/headroom": {SettingHeadroom, SettingCable, SettingBuffer}, "pfc/xon": {SettingResume},
-	"ecn/enabled": {SettingECN, SettingRoCEMap}, "ecn/before-pause": {SettingECN},
+var mendedBy = map[ruleid.ID][]Setting{
+	ruleid.NetMTU: {SettingMTU, SettingClassMTU}, ruleid.RoCEToS: {SettingToS},
+	ruleid.QoSTrust: {SettingTrust}, ruleid.QoSDSCPMap: {SettingRoCEMap}, ruleid.QoSCNPMap: {SettingCNPMap}, ruleid.QoSDCBX: {SettingPFCMode, SettingDCBX},
+	ruleid.PFCPriorities: {SettingPFC, SettingPFCMode}, ruleid.PFCGlobalPause: {SettingGlobalPause}, ruleid.PFCWatchdog: {SettingWatchdog},
+	ruleid.PFCHeadroom: {SettingHeadroom, SettingCable, SettingBuffer}, ruleid.PFCXon: {SettingResume},
+	ruleid.ECNEnabled: {SettingECN, SettingRoCEMap}, ruleid.ECNBeforePause: {SettingECN},
 }
 
 // linkRules are mended by bringing each end to the profile.
-var linkRules = []string{"fabric/mtu", "fabric/pfc", "fabric/dscp"}
+var linkRules = []ruleid.ID{ruleid.FabricMTU, ruleid.FabricPFC, ruleid.FabricDSCP}
 
 // Mends reports whether plans cover a rule's faults.
-func Mends(rule string) bool { return mendedBy[rule] != nil || slices.Contains(linkRules, rule) }
+func Mends(rule string) bool {
+	return mendedBy[ruleid.ID(rule)] != nil || ruleid.Among(rule, linkRules...)
+}
 
 // listUncovered names the faults that no change mends, so that a short plan does not pass for a right configuration.
 func (t *tuner) listUncovered(plan *DevicePlan, at place) {
 	for _, f := range t.findings[at] {
-		mended := slices.Contains(linkRules, f.Rule) || slices.ContainsFunc(plan.Changes, func(c SettingChange) bool {
-			return slices.Contains(mendedBy[f.Rule], c.Setting) && slices.Contains(c.Ports, at.port)
+		mended := ruleid.Among(f.Rule, linkRules...) || slices.ContainsFunc(plan.Changes, func(c SettingChange) bool {
+			return slices.Contains(mendedBy[ruleid.ID(f.Rule)], c.Setting) && slices.Contains(c.Ports, at.port)
 		})
 		if isFault(f) && f.Class == rules.ClassConfig && !mended {
 			plan.remark(Manual, at.port, fmt.Sprintf("%s: %s; `rocevet audit` says more", f.Rule, f.Message))
@@ -137,9 +141,9 @@ func (t *tuner) listUncovered(plan *DevicePlan, at place) {
 func isFault(f rules.Finding) bool { return f.Status == rules.Fail || f.Status == rules.Warn }
 
 // finding returns what a rule said of a port. Its status is empty if the rule was content.
-func (t *tuner) finding(e fabric.Endpoint, rule string) rules.Finding {
+func (t *tuner) finding(e fabric.Endpoint, rule ruleid.ID) rules.Finding {
 	for _, f := range t.findings[placeOf(e)] {
-		if f.Rule == rule {
+		if ruleid.Among(f.Rule, rule) {
 			return f
 		}
 	}
@@ -147,8 +151,8 @@ func (t *tuner) finding(e fabric.Endpoint, rule string) rules.Finding {
 }
 
 // accepted reports whether the profile turns a rule off, or waives it on a port.
-func (t *tuner) accepted(e fabric.Endpoint, rule string) bool {
-	return t.profile.Severity[rule] == profiles.SeverityOff || t.finding(e, rule).Status == rules.Waived
+func (t *tuner) accepted(e fabric.Endpoint, rule ruleid.ID) bool {
+	return t.profile.Severity[string(rule)] == profiles.SeverityOff || t.finding(e, rule).Status == rules.Waived
 }
 
 // fileStem returns a start for a device's file names that no other device has.

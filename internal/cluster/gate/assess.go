@@ -42,14 +42,14 @@ type assessment struct {
 	reason, cause string
 }
 
-// grounds is all that an assessment depends on.
-type grounds struct {
+// basis is all that an assessment depends on.
+type basis struct {
 	reading  *reading
 	liveness liveness
 	switches SwitchJudge // nil with --host-only
 }
 
-func (g grounds) assess(demoteOn []rules.Class) assessment {
+func (g basis) assess(demoteOn []rules.Class) assessment {
 	switch {
 	case g.liveness == noLease:
 		return assessment{policy.Silent, reasonNoAgent, "No agent has reported for this node."}

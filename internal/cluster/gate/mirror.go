@@ -181,8 +181,8 @@ const (
 	silent
 )
 
-// sighting is one node at one moment.
-type sighting struct {
+// observation is one node at one moment.
+type observation struct {
 	node     *nodeView
 	lease    leaseView
 	liveness liveness
@@ -190,7 +190,7 @@ type sighting struct {
 
 // snapshot appends every node to into. It reports false while the mirror may
 // be out of date.
-func (m *mirror) snapshot(into []sighting, now time.Time) ([]sighting, policy.Override, bool) {
+func (m *mirror) snapshot(into []observation, now time.Time) ([]observation, policy.Override, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.nodesSynced || !m.leasesSynced || now.Sub(m.heardAt) > m.deafAfter {
@@ -198,7 +198,7 @@ func (m *mirror) snapshot(into []sighting, now time.Time) ([]sighting, policy.Ov
 	}
 	for name, node := range m.nodes {
 		lease := m.leases[name]
-		into = append(into, sighting{node, lease, m.livenessOf(lease)})
+		into = append(into, observation{node, lease, m.livenessOf(lease)})
 	}
 	return into, m.pause, true
 }

@@ -72,12 +72,12 @@ func TestOnlySomeFailuresDemote(t *testing.T) {
 	} {
 		problem := nodereport.Problem{Rule: c.rule, Class: c.class, Status: c.status, Message: "\x1b[2J" + strings.Repeat("é", 9000)}
 		report := nodereport.Report{Verdict: rules.NotReady, Problems: []nodereport.Problem{problem}}
-		got := grounds{reading: &reading{report: report}, liveness: live}.assess([]rules.Class{rules.ClassConfig, rules.ClassLink})
+		got := basis{reading: &reading{report: report}, liveness: live}.assess([]rules.Class{rules.ClassConfig, rules.ClassLink})
 		if got.verdict != c.want || strings.Contains(got.cause, "\x1b") || len(got.cause) > 2*maxCause {
 			t.Errorf("%s: %+v, want %s", c.rule, got, c.want)
 		}
 	}
-	bare := grounds{reading: &reading{report: nodereport.Report{Verdict: rules.NotReady}}, liveness: live}
+	bare := basis{reading: &reading{report: nodereport.Report{Verdict: rules.NotReady}}, liveness: live}
 	if got := bare.assess(nil); got.verdict != policy.Incomplete {
 		t.Errorf("not-ready without a rule gave %+v", got)
 	}

@@ -41,8 +41,8 @@ type term struct {
 	frozen    bool
 
 	// Kept between rounds to spare the allocator.
-	sightings []sighting
-	nodes     []policy.Node
+	observations []observation
+	nodes        []policy.Node
 }
 
 // record is what a term holds about a node.
@@ -54,7 +54,7 @@ type record struct {
 	// foreign is true when a later release wrote the annotation.
 	foreign bool
 
-	grounds    grounds
+	basis      basis
 	assessment assessment
 	// settled is the last situation that the Node was found to reflect.
 	settled situation
@@ -91,7 +91,7 @@ func (g *Gate) lead(ctx context.Context) {
 func (t *term) decide(now time.Time) []job {
 	var pause policy.Override
 	var current bool
-	if t.sightings, pause, current = t.mirror.snapshot(t.sightings[:0], now); !current {
+	if t.observations, pause, current = t.mirror.snapshot(t.observations[:0], now); !current {
 		t.metrics.publish(&overview{})
 		return nil
 	}
@@ -101,7 +101,7 @@ func (t *term) decide(now time.Time) []job {
 	}
 	t.round++
 	t.nodes = t.nodes[:0]
-	for _, s := range t.sightings {
+	for _, s := range t.observations {
 		t.nodes = append(t.nodes, t.takeIn(s, switches, now))
 	}
 	maps.DeleteFunc(t.records, func(_ types.UID, r *record) bool { return r.round != t.round })
@@ -111,7 +111,7 @@ func (t *term) decide(now time.Time) []job {
 	var jobs []job
 	view := &overview{current: true, freeze: plan.Freeze, paused: pause.Active(now), nodes: make([]nodeOverview, len(t.nodes))}
 	for i, decision := range plan.Decisions {
-		node := t.sightings[i].node
+		node := t.observations[i].node
 		r := t.records[node.uid]
 		r.state = decision.State
 		s := situation{node, r.assessment, decision.State, decision.Wanted, decision.Hold, pause, t.Policy.PromotionWait(decision.State, now)}
@@ -130,7 +130,7 @@ func (t *term) decide(now time.Time) []job {
 }
 
 // takeIn updates a node's record, and returns the node as the policy reads it.
-func (t *term) takeIn(s sighting, switches SwitchJudge, now time.Time) policy.Node {
+func (t *term) takeIn(s observation, switches SwitchJudge, now time.Time) policy.Node {
 	view := s.node
 	r := t.records[view.uid]
 	if r == nil {
@@ -147,8 +147,8 @@ func (t *term) takeIn(s sighting, switches SwitchJudge, now time.Time) policy.No
 			t.Log.Warn("starting the node's history afresh", "node", view.name, "error", err)
 		}
 	}
-	if g := (grounds{s.lease.reading, s.liveness, switches}); g != r.grounds || r.assessment.verdict == "" {
-		r.grounds, r.assessment = g, g.assess(t.DemoteOn)
+	if g := (basis{s.lease.reading, s.liveness, switches}); g != r.basis || r.assessment.verdict == "" {
+		r.basis, r.assessment = g, g.assess(t.DemoteOn)
 	}
 	evidence := policy.Evidence{Verdict: r.assessment.verdict, SeenAt: s.lease.seenAt, Steady: s.lease.term.Renewed.Sub(s.lease.term.Since)}
 	if evidence.Verdict == policy.Fail && s.lease.report.Verdict != rules.NotReady {

@@ -135,7 +135,7 @@ func (s *stack) fillRDMA(r *route) {
 			places = append(places, slot.congestion)
 		}
 	}
-	m.Congestion = h.congestionModel(name, places...)
+	m.Congestion = h.congestionModel(name, m.Driver, places...)
 	s.fillUppers(r)
 }
 

@@ -7,38 +7,23 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
 
-var (
-	dcbPFC    = dcbCommand("pfc", parseDCBPFC, func(q *qosSettings, gap fabric.Gap) { q.pfc.miss(gap) })
-	dcbETS    = dcbCommand("ets", parseDCBETS, func(q *qosSettings, gap fabric.Gap) { q.classOf.miss(gap) })
-	dcbBuffer = dcbCommand("buffer", parseDCBBuffer, func(q *qosSettings, gap fabric.Gap) { q.bufferOf.miss(gap) })
-	dcbDCBX   = dcbCommand("dcbx", parseDCBX, func(q *qosSettings, gap fabric.Gap) { q.dcbx.miss(gap) })
-	dcbTrust  = dcbCommand("apptrust", parseDCBTrust, func(*qosSettings, fabric.Gap) {})
-	dcbApp    = dcbCommand("app", parseDCBApp, func(q *qosSettings, gap fabric.Gap) {
-		q.trust.miss(gap)
-		q.dscp.miss(gap)
-	})
-)
-
-func dcbCommand(object string, parse func(*output, *qosSettings), miss func(*qosSettings, fabric.Gap)) *format {
+// dcbFormat is the output of `dcb OBJECT show`. A failure of the command goes to miss.
+func dcbFormat(object string, content content, parse func(*output, *qosSettings), miss func(*qosSettings, fabric.Gap)) *format {
+	shows := func(args []string) bool {
+		words := operands(args)
+		return len(words) >= 2 && words[0] == object && abbreviates(words[1], "show")
+	}
 	return &format{
-		name: "dcb " + object, needsSubject: true,
-		parse:  func(o *output) { parse(o, &o.netdev().qos) },
-		failed: func(o *output, gap fabric.Gap) { miss(&o.netdev().qos, gap) },
+		name: "dcb " + object, needsSubject: true, content: content,
+		command: command{programs: []input.Program{{Name: "dcb"}}, takes: shows, subjectAfter: []string{"dev"}},
+		parse:   func(o *output) { parse(o, &o.netdev().qos) },
+		failed:  func(o *output, gap fabric.Gap) { miss(&o.netdev().qos, gap) },
 	}
-}
-
-func dcbFormat(args []string) *format {
-	words := operands(args)
-	if len(words) < 2 || !abbreviates(words[1], "show") {
-		return nil
-	}
-	return map[string]*format{
-		"pfc": dcbPFC, "ets": dcbETS, "buffer": dcbBuffer, "dcbx": dcbDCBX, "apptrust": dcbTrust, "app": dcbApp,
-	}[words[0]]
 }
 
 // dcbField is a keyword of `dcb` with its values, such as "prio-pfc 0:off 1:on".

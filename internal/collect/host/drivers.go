@@ -6,44 +6,24 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
-
-// families maps the beginning of a driver's or an RDMA device's name to its family.
-var families = []struct {
-	prefix string
-	driver fabric.Driver
-}{
-	{"mlx5", fabric.Mlx5}, {"bnxt", fabric.Bnxt}, {"irdma", fabric.Ice}, {"ice", fabric.Ice}, {"ionic", fabric.Ionic},
-	{"qed", fabric.Qede}, {"hns", fabric.Hns}, {"hclge", fabric.Hns}, {"rxe", fabric.Rxe},
-}
-
-func family(name string) fabric.Driver {
-	for _, f := range families {
-		if strings.HasPrefix(name, f.prefix) {
-			return f.driver
-		}
-	}
-	return ""
-}
 
 func (s *pciSlot) family() fabric.Driver {
 	if s == nil {
 		return ""
 	}
-	return family(s.driver)
+	return driver.Named(s.driver).ID
 }
-
-// withoutPauseCounters lists drivers of virtual NICs, which have no counters of pause or priorities.
-var withoutPauseCounters = []string{"virtio_net", "veth", "dummy", "tun", "iavf", "hv_netvsc", "vmxnet3"}
 
 // family returns the Ethernet driver's family. Its name settles the matter;
 // without one, the counters, a vendor's tool or the RDMA device may tell.
 func (n *netdev) family(rdma fabric.Driver) fabric.Driver {
 	if n.driver.seen() {
-		return family(n.driver.value())
+		return driver.Named(n.driver.value()).ID
 	}
-	if rdma == fabric.Rxe {
+	if isSoftware(rdma) {
 		rdma = ""
 	}
 	return cmp.Or(n.slot.family(), counters.Ethernet.Driver(&n.statistics), n.driverHint, rdma)
@@ -52,29 +32,24 @@ func (n *netdev) family(rdma fabric.Driver) fabric.Driver {
 // family returns the RDMA driver's family. Users rename devices, so the name counts last.
 func (p *rdmaPort) family() fabric.Driver {
 	d := p.device
-	return cmp.Or(counters.Hardware.Driver(&p.hardware), d.driver, d.slot.family(), family(d.name))
+	return cmp.Or(counters.Hardware.Driver(&p.hardware), d.driver, d.slot.family(), driver.Named(d.name).ID)
+}
+
+func isSoftware(family fabric.Driver) bool { return driver.Of(family).Software != nil }
+
+// markSoftware ties a device to the family of software RDMA that a sign of it fits, if there is one.
+func (d *rdmaDevice) markSoftware(fits func(*driver.Software) bool) {
+	d.driver = cmp.Or(driver.Find(func(f *driver.Family) bool { return f.Software != nil && fits(f.Software) }).ID, d.driver)
+}
+
+// sawTool takes the output of a vendor's program as a sign of the netdev's family.
+func (n *netdev) sawTool(tool driver.Tool) {
+	n.driverHint = driver.Find(func(f *driver.Family) bool { return f.Tool == tool }).ID
 }
 
 func (n *netdev) isVirtualFunction() bool {
-	return n.slot != nil && n.slot.virtual || n.driver.value() == "iavf"
+	return n.slot != nil && n.slot.virtual || driver.IsVF(n.driver.value())
 }
-
-// virtualFunctionIDs holds PCI device IDs by vendor. Inside a virtual machine nothing else marks a VF.
-var virtualFunctionIDs = map[string]string{
-	"15B3": "1004 1012 1014 1016 1018 101A 101C 101E A2D3",
-	"14E4": "1606 1609 16C1 16CB 16D3 16DC 16E1 16E5 1806 1807 1808 1809 1819 D800",
-	"8086": "1889",
-	"1DD8": "1003",
-	"19E5": "A22E A22F",
-}
-
-// isVirtualFunctionID takes an ID as uevent spells it: "15B3:101E".
-func isVirtualFunctionID(id string) bool {
-	vendor, device, _ := strings.Cut(id, ":")
-	return slices.Contains(strings.Fields(virtualFunctionIDs[vendor]), device)
-}
-
-var iwarpNames = []string{"iw", "siw", "i40iw", "cxgb", "erdma"}
 
 // protocol tells RoCE from iWARP, which share the Ethernet link layer.
 func (p *rdmaPort) protocol(h *host, gids []fabric.GID) fabric.Fact[fabric.Protocol] {
@@ -82,7 +57,7 @@ func (p *rdmaPort) protocol(h *host, gids []fabric.GID) fabric.Fact[fabric.Proto
 	iwarp := d.iwarp.fact(h, subject{"the node type", d.name}, noProtocol)
 	ethernet := p.ethernet.fact(h, subject{"the link layer", p.name()}, noProtocol)
 	hasV2 := slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Version == 2 })
-	switch driver := p.family(); {
+	switch {
 	case iwarp.Value():
 		return fabric.Known(fabric.IWARP, iwarp.Source())
 	case ethernet.Known() && !ethernet.Value():
@@ -92,10 +67,10 @@ func (p *rdmaPort) protocol(h *host, gids []fabric.GID) fabric.Fact[fabric.Proto
 	case !ethernet.Known():
 		return fabric.Unknown[fabric.Protocol](ethernet.Gap())
 	case iwarp.Known() || hasV2:
-	case slices.ContainsFunc(iwarpNames, func(prefix string) bool { return strings.HasPrefix(d.name, prefix) }):
+	case driver.IsIWARPName(d.name):
 		return fabric.Known(fabric.IWARP, ethernet.Source().As(fabric.Computed))
-	case (driver == fabric.Ice || driver == fabric.Qede) && !strings.HasPrefix(d.name, "roce"):
-		return fabric.Unknown[fabric.Protocol](*noProtocol) // these drivers run either
+	case driver.Of(p.family()).MayRunIWARP && !strings.HasPrefix(d.name, "roce"):
+		return fabric.Unknown[fabric.Protocol](*noProtocol)
 	}
 	return fabric.Known(fabric.RoCE, ethernet.Source())
 }

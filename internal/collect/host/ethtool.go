@@ -8,52 +8,9 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
-
-var (
-	ethtoolSettings = &format{name: "ethtool", parse: parseLinkSettings}
-	ethtoolDriver   = &format{name: "ethtool -i", parse: parseDriverInfo, needsSubject: true}
-	ethtoolPause    = &format{name: "ethtool -a", parse: parsePause, failed: func(o *output, gap fabric.Gap) {
-		o.netdev().qos.pause.miss(gap)
-	}}
-	ethtoolTunable = &format{
-		name: "ethtool --get-tunable", parse: parseStormTimeout, needsSubject: true,
-		failed: func(o *output, gap fabric.Gap) { o.netdev().qos.watchdog.miss(gap) },
-	}
-	ethtoolStatistics = &format{
-		name: "ethtool -S", parse: parseStatistics, needsSubject: true,
-		failed: func(o *output, gap fabric.Gap) { o.netdev().statisticsGap = &gap },
-	}
-)
-
-func ethtoolFormat(args []string, after func(...string) string) (*format, string) {
-	for _, arg := range args[1:] {
-		switch arg {
-		case "--json", "-I", "--include-statistics":
-		case "-S", "--statistics":
-			if slices.Contains(args, "--groups") || slices.Contains(args, "--all-groups") {
-				return nil, ""
-			}
-			return ethtoolStatistics, after(arg)
-		case "-i", "--driver":
-			return ethtoolDriver, after(arg)
-		case "-a", "--show-pause":
-			return ethtoolPause, after(arg)
-		case "--get-tunable":
-			if !slices.Contains(args, "pfc-prevention-tout") {
-				return nil, ""
-			}
-			return ethtoolTunable, after(arg)
-		default:
-			if arg[0] == '-' {
-				return nil, ""
-			}
-			return ethtoolSettings, after("ethtool")
-		}
-	}
-	return nil, ""
-}
 
 // heading takes the subject from a line such as "Settings for eth0:".
 func (o *output) heading(line, prefix string) {
@@ -215,4 +172,22 @@ func (o *output) counterValue(number int, line, text string) uint64 {
 		return fabric.Missing
 	}
 	return count
+}
+
+// ethtoolOption returns the option that says what ethtool does, or "" if there is none.
+func ethtoolOption(args []string) string {
+	for _, arg := range args[1:] {
+		if !slices.Contains([]string{"--json", "-I", "--include-statistics"}, arg) {
+			return arg
+		}
+	}
+	return ""
+}
+
+// ethtoolCommand recognises ethtool with one of the options, which the netdev follows.
+func ethtoolCommand(options ...string) command {
+	return command{
+		programs: []input.Program{{Name: "ethtool"}}, subjectAfter: options,
+		takes: func(args []string) bool { return slices.Contains(options, ethtoolOption(args)) },
+	}
 }

@@ -9,19 +9,21 @@ import (
 
 var (
 	// fileContents is kernel files as cat, grep, head, ls or readlink print them.
-	fileContents = &format{name: "sysfs", parse: parseFileContents}
+	fileContents = &format{
+		name: "sysfs", parse: parseFileContents, answersNo: true,
+		command: command{
+			programs: bareCommand("cat", "grep", "egrep", "head", "tail", "ls", "readlink", "more").programs,
+			takes:    func(args []string) bool { return slices.ContainsFunc(args, isKernelPath) },
+		},
+		content: content{line: func(line, _ string) bool { _, _, ok := splitFileLine(line); return ok }},
+	}
 	// treeFile is one file of a sosreport or a copied tree. Its subject is its path on the host.
 	treeFile = &format{name: "sysfs", parse: func(o *output) {
 		f := o.file(o.subject, o.Text, 0)
-		f.siblings = o.subject == "/proc/modules" || strings.Contains(o.subject, "/gids/") && IsEmptyGID(strings.TrimSpace(o.Text))
+		f.siblings = o.subject == procModules || strings.Contains(o.subject, "/gids/") && IsEmptyGID(strings.TrimSpace(o.Text))
 		f.read()
 	}}
 )
-
-func isKernelPath(arg string) bool {
-	return strings.HasPrefix(arg, "/sys/") || strings.HasPrefix(arg, "/proc/net/bonding/") ||
-		arg == "/proc/modules" || arg == procDRBD || arg == nvmeDiscovery || strings.HasPrefix(arg, rdmaCoreFolder) || strings.HasPrefix(arg, "/dev/infiniband")
-}
 
 func (o *output) file(filePath, text string, line int) *file {
 	return &file{h: o.h, path: filePath, text: text, at: o.At, source: o.Source(line, "")}
@@ -107,7 +109,7 @@ func (o *output) readUnlabelled(command fileCommand, lines []*file) {
 			text.WriteString(line.text + "\n")
 		}
 		f := o.file(command.paths[0], text.String(), lines[0].source.Line)
-		f.siblings = command.everyLine && f.path == "/proc/modules"
+		f.siblings = command.everyLine && f.path == procModules
 		f.read()
 	case literal && len(command.paths) == len(lines) && !o.Filtered:
 		for i, f := range lines {

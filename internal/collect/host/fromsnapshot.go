@@ -158,6 +158,11 @@ func (h *host) readDevice(s *snapshot.Device) {
 }
 
 func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		f := file{h: h, path: name, text: s.Files[name], at: s.At, source: fabric.Source{File: path.Dir(name)}, siblings: true}
+		f.read()
+	}
+	h.flushCounters()
 	source := fabric.Source{File: s.Folder}
 	var listing *counters.Listing
 	var series *counters.Series
@@ -174,10 +179,10 @@ func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
 	case inPort && kind == "hw_counters":
 		p := d.port(number)
 		listing, series = counters.Hardware, &p.hardware
-		if f := (file{h: h, path: s.Folder, text: s.Error, failed: true}); s.Error != "" && f.isMissing() {
+		if f := (file{h: h, path: s.Folder, text: s.Error, failed: true, port: p}); s.Error != "" && f.isMissing() {
 			p.countersGap = otherNamespace
 		} else if s.Error != "" {
-			f.readPortFile(p, kind)
+			readCounterFolder(&f)
 		}
 	case inPort && kind == "counters":
 		listing, series = counters.Port, &d.port(number).standard

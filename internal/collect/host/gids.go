@@ -46,7 +46,7 @@ func (t *gidTables) begin(h *host, whole bool, source fabric.Source) *gidTable {
 
 // IsEmptyGID recognises an unused slot: all zeros, or fe80:: on old kernels.
 func IsEmptyGID(text string) bool {
-	return text == "0000:0000:0000:0000:0000:0000:0000:0000" || text == "fe80:0000:0000:0000:0000:0000:0000:0000"
+	return text == zeroGID || text == "fe80:0000:0000:0000:0000:0000:0000:0000"
 }
 
 func (t *gidTable) setAddress(index int, text string) bool {
@@ -90,7 +90,7 @@ func roceVersion(text string) int {
 	return 0
 }
 
-// completed fills in gid from another sighting of the same address.
+// completed fills in gid from another observation of the same address.
 func completed(gid, other fabric.GID) fabric.GID {
 	if other.Address == gid.Address || !other.Address.IsValid() {
 		if gid.Version == 0 {
@@ -152,8 +152,6 @@ func (t *gidTable) contradicts(gid fabric.GID) bool {
 	}
 	return own.Address != gid.Address || own.Version != 0 && own.Version != gid.Version || own.Netdev != "" && own.Netdev != gid.Netdev
 }
-
-var showGIDs = &format{name: "show_gids", parse: parseShowGIDs}
 
 // parseShowGIDs reads "mlx5_0 1 3 GID [IPv4] v2 ens1".
 func parseShowGIDs(o *output) {

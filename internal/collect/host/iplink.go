@@ -3,23 +3,12 @@ package host
 import (
 	"encoding/json"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/fabric"
-)
-
-var (
-	ipLink  = &format{name: "ip", parse: parseIP}
-	bonding = &format{name: "/proc/net/bonding", needsSubject: true, parse: func(o *output) {
-		name := o.File[strings.LastIndexByte(o.File, '/')+1:]
-		if name = strings.TrimSuffix(name, ".txt"); strings.HasPrefix(name, "bond") {
-			o.h.readBonding(name, o.Text, o.at(o.Line))
-		} else {
-			o.h.note(fabric.NoteNotUnderstood, o.at(o.Line), "the bond is not named; keep the command above its output")
-		}
-	}}
 )
 
 // operands returns a command's arguments that are not options.
@@ -259,5 +248,14 @@ func (h *host) readBonding(name, text string, source fabric.Source) {
 		case key == "Slave Interface" && isName(value):
 			h.netdev(value).master = bond.name
 		}
+	}
+}
+
+// parseBonding reads the text of /proc/net/bonding/NAME from a file that is named after the bond.
+func parseBonding(o *output) {
+	if name := strings.TrimSuffix(path.Base(o.File), ".txt"); strings.HasPrefix(name, "bond") {
+		o.h.readBonding(name, o.Text, o.at(o.Line))
+	} else {
+		o.h.note(fabric.NoteNotUnderstood, o.at(o.Line), "the bond is not named; keep the command above its output")
 	}
 }

@@ -11,14 +11,8 @@ import (
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
 
-// lldpd is the output of lldpctl and lldpcli, as plain text, keyvalue or JSON.
-var lldpd = &format{name: "lldpctl", parse: parseLLDPD}
-
 // isSwitchLLDP recognises lldpd's output from Cumulus Linux or SONiC by its local ports.
-func isSwitchLLDP(f *format, text string) bool {
-	if f != lldpd {
-		return false
-	}
+func isSwitchLLDP(text string) bool {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		name, found := strings.CutPrefix(line, "Interface:")

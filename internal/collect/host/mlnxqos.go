@@ -3,15 +3,10 @@ package host
 import (
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
-
-var mlnxQoS = &format{name: "mlnx_qos", parse: parseMlnxQoS, needsSubject: true, failed: func(o *output, gap fabric.Gap) {
-	if gap.Reason != fabric.Absent {
-		o.netdev().qos.missDCB(gap)
-	}
-}}
 
 // mlnxTables gathers the parts of `mlnx_qos` that span several lines.
 type mlnxTables struct {
@@ -32,7 +27,8 @@ func parseMlnxQoS(o *output) {
 	q := &n.qos
 	var tables mlnxTables
 	for at, line := range o.lines() {
-		n.driverHint, o.h.vendorTools = fabric.Mlx5, true
+		n.sawTool(driver.MlnxQoS)
+		o.h.vendorTools = true
 		key, value := field(line)
 		switch word := firstWord(line); {
 		case key == "DCBX mode" && strings.HasPrefix(value, "OS"):

@@ -11,18 +11,6 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// format is one kind of tool output.
-type format struct {
-	name  string // the usual command, which is what evidence cites
-	parse func(*output)
-	// needsSubject is true when the output may not name its netdev or device.
-	needsSubject bool
-	// answersNo is true when "not found" is an answer, and no failure.
-	answersNo bool
-	// failed records why the command gave nothing. It may be nil.
-	failed func(*output, fabric.Gap)
-}
-
 // output is a piece of input in one format.
 type output struct {
 	input.Block
@@ -58,11 +46,11 @@ func (o *output) parse(h *host) {
 // failure recognises a short output that is only an error message.
 func (o *output) failure() (int, fabric.Gap, bool) {
 	const longestMessage = 400
-	if !o.typed || len(o.Text) > longestMessage || o.format == fileContents || o.format.answersNo || strings.Contains(o.Text, "LnkCap:") { // "ASPM not supported"
+	if !o.typed || len(o.Text) > longestMessage || o.format.answersNo || (o.format.succeeds != "" && strings.Contains(o.Text, o.format.succeeds)) {
 		return 0, fabric.Gap{}, false
 	}
 	for number, line := range o.lines() {
-		if _, isData := formatOfLine(line, nil); isData && !strings.HasPrefix(line, "Pause parameters") && !strings.HasPrefix(line, "Settings for") {
+		if f := formatOfLine(line, nil); f != nil && !hasAnyPrefix(line, f.headings) {
 			break
 		}
 		if gap, failed := failure(o.format.name, line); failed && !strings.Contains(o.Text, "Link detected") {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -28,24 +29,33 @@ func (s *stack) port(n *netdev, r *route) *fabric.Port {
 			slot = own
 		}
 		// Soft-RoCE makes its rate up, and a port that is down shows a default one.
-		if !port.Speed.Known() && r.model.Rate.Known() && r.model.State.Value().Active && rdmaDriver != fabric.Rxe && len(r.netdevs) == 1 {
+		if !port.Speed.Known() && r.model.Rate.Known() && r.model.State.Value().Active && !isSoftware(rdmaDriver) && len(r.netdevs) == 1 {
 			port.Speed = r.model.Rate
 		}
 	}
 	port.NIC = h.nic(n, slot, n.family(rdmaDriver))
 	h.fillPortQoS(port, n)
 	port.Counters = n.counters(port.NIC, r)
+	h.describe(port, slot)
 	return port
 }
 
-func (h *host) nic(n *netdev, slot *pciSlot, driver fabric.Driver) *fabric.NIC {
+// describe lets each topic add its facts to a port. The slot may be nil.
+func (h *host) describe(port *fabric.Port, slot *pciSlot) {
+	for _, t := range topics {
+		if t.describePort != nil {
+			t.describePort(h, port, slot)
+		}
+	}
+}
+
+func (h *host) nic(n *netdev, slot *pciSlot, family fabric.Driver) *fabric.NIC {
 	nic := &fabric.NIC{
-		Driver:        driver,
+		Driver:        family,
 		DriverName:    n.driver.fact(h, subject{"the driver", n.name}, noDriver),
 		DriverVersion: n.driverVersion.fact(h, subject{"the driver version", n.name}, noDriver),
 		Firmware:      n.firmware.fact(h, subject{"the firmware", n.name}, noDriver),
 		BusAddress:    fabric.Unknown[string](*noDriver),
-		PCIe:          slot.link(h),
 		Virtual:       n.isVirtualFunction() || slot != nil && slot.virtual,
 		VendorTools:   h.vendorTools,
 	}
@@ -69,7 +79,7 @@ func (h *host) fillPortQoS(port *fabric.Port, n *netdev) {
 			port.Neighbours = pf.seenNeighbours()
 		}
 		if owner != h {
-			port.NIC.QoSFrom = owner.name + " " + pf.name
+			port.NIC.QoSHost, port.NIC.VendorTools = owner.name, owner.vendorTools
 		}
 	case port.NIC.Virtual && !n.qos.hasDCB():
 		port.QoS = blindQoS(vfWithoutPF)
@@ -116,22 +126,23 @@ func (s *stack) portWithoutNetdev(r *route) *fabric.Port {
 		Enabled: fabric.Unknown[bool](*noNetdev), Up: fabric.Unknown[bool](*noNetdev),
 		MTU: fabric.Unknown[fabric.Bytes](*noNetdev), Speed: fabric.Unknown[fabric.Speed](*noNetdev),
 	}
-	if r.model.State.Value().Active && r.model.Rate.Known() && r.model.Driver != fabric.Rxe {
+	if r.model.State.Value().Active && r.model.Rate.Known() && !isSoftware(r.model.Driver) {
 		port.Speed = r.model.Rate
 	}
-	if r.model.Driver == fabric.Rxe {
+	if isSoftware(r.model.Driver) {
 		port.NIC.Driver = ""
 	}
 	port.Counters = (&netdev{}).counters(&fabric.NIC{}, r)
+	s.h.describe(port, r.port.device.slot)
 	return port
 }
 
 // counters joins the netdev's feeds with those of its RDMA port, if it has one.
 func (n *netdev) counters(nic *fabric.NIC, r *route) fabric.Counters {
-	driver := cmp.Or(counters.Ethernet.Driver(&n.statistics), nic.Driver)
-	c := fabric.Counters{Gap: *noCounters, Lacks: counters.Ethernet.Lacks(driver, &n.statistics)}
-	c.Feeds = counters.Ethernet.Feeds(driver, &n.statistics)
-	if driver == "" && (slices.Contains(withoutPauseCounters, n.driver.value()) || n.statisticsGap != nil && n.statisticsGap.Reason == fabric.Unsupported) {
+	family := cmp.Or(counters.Ethernet.Driver(&n.statistics), nic.Driver)
+	c := fabric.Counters{Gap: *noCounters, Lacks: counters.Ethernet.Lacks(family, &n.statistics)}
+	c.Feeds = counters.Ethernet.Feeds(family, &n.statistics)
+	if family == "" && (driver.IsVirtualNIC(n.driver.value()) || n.statisticsGap != nil && n.statisticsGap.Reason == fabric.Unsupported) {
 		c.Lacks = counters.Ethernet.Covers()
 	}
 	if n.statisticsGap != nil && n.statisticsGap.Reason != fabric.Unsupported {
@@ -152,7 +163,7 @@ func (n *netdev) counters(nic *fabric.NIC, r *route) fabric.Counters {
 	}
 	slices.SortStableFunc(c.Feeds, func(a, b *fabric.Feed) int { return min(len(b.Readings), 2) - min(len(a.Readings), 2) })
 	lacks := counters.Hardware.Lacks(r.model.Driver, &p.hardware)
-	if r.model.Driver == fabric.Mlx5 {
+	if driver.Of(r.model.Driver).TrafficOutsideHardware {
 		lacks = lacks.Without(counters.Traffic) // in the other two listings
 	}
 	c.Lacks = c.Lacks.Union(lacks)

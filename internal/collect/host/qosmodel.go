@@ -2,6 +2,7 @@ package host
 
 import (
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
@@ -16,28 +17,32 @@ var identityPCP = func() *fabric.Classifier {
 }()
 
 // fillQoS gives port the QoS of netdev n, less what its driver misreports.
-func (h *host) fillQoS(port *fabric.Port, n *netdev, driver fabric.Driver) {
+func (h *host) fillQoS(port *fabric.Port, n *netdev, id fabric.Driver) {
+	family := driver.Of(id)
 	q := n.qos.model(h, n.name)
 	emptyTable := q.Trust.Value() == fabric.TrustPCP && q.Trust.Source().Origin == fabric.Computed
 	switch {
-	case emptyTable && driver == fabric.Bnxt:
-		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](*bnxtUnset), nil
-		q.DSCP = &fabric.Classifier{Unlisted: *bnxtUnset}
-	case emptyTable && driver == "" && !n.driver.seen():
+	case emptyTable && family.UnsetQoS != nil:
+		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](*family.UnsetQoS), nil
+		q.DSCP = &fabric.Classifier{Unlisted: *family.UnsetQoS}
+	case emptyTable && id == "" && !n.driver.seen():
 		gap := fabric.Gap{Detail: "the DSCP table is empty, and what that means depends on the driver", Remedy: noDriver.Remedy}
 		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](gap), nil
 	}
-	if pfc, known := q.PFC.Get(); known && pfc == 0 && driver == fabric.Bnxt && q.DCBX.Value() != fabric.DCBXFirmware {
-		q.PFC = fabric.Unknown[fabric.PrioritySet](*bnxtUnset)
+	if pfc, known := q.PFC.Get(); known && pfc == 0 && family.UnsetQoS != nil && q.DCBX.Value() != fabric.DCBXFirmware {
+		q.PFC = fabric.Unknown[fabric.PrioritySet](*family.UnsetQoS)
 	}
 	if n.qos.firmware != nil {
 		preferFirmware(&q, n.qos.firmware.model(h, n.name))
 	}
-	if driver == fabric.Mlx5 {
+	if family.Buffers != nil {
 		delay := n.qos.delay.fact(h, subject{"the cable length", n.name}, noCable)
 		port.Cable = fabric.Map(delay, func(metres int) fabric.Metres { return fabric.Metres(metres) })
-		inferPause(&q, &n.statistics)
-	} else if !q.Watchdog.Known() && (driver != "" || n.driver.seen()) {
+	}
+	if family.ListsOnlyActivePause {
+		inferPause(&q, id, &n.statistics)
+	}
+	if !family.HasStormGuard && !q.Watchdog.Known() && (id != "" || n.driver.seen()) {
 		q.Watchdog = fabric.Unknown[fabric.Watchdog](*noStormGuard)
 	}
 	q.Configured = q.PFC.Value() != 0 || q.Trust.Value() == fabric.TrustDSCP
@@ -57,19 +62,19 @@ func preferFirmware(q *fabric.QoS, firmware fabric.QoS) {
 	}
 }
 
-// inferPause uses mlx5's habit of listing its 802.3x counters only while that
-// pause is on, which the hardware does not allow together with PFC.
-func inferPause(q *fabric.QoS, statistics *counters.Series) {
-	if !counters.Ethernet.Listed(statistics, "rx_global_pause") {
+// inferPause reads the settings of a driver that lists only the pause that is on off its counters.
+func inferPause(q *fabric.QoS, family fabric.Driver, statistics *counters.Series) {
+	name, listed := counters.Ethernet.Listed(family, statistics, fabric.RxGlobalPauseFrames.Total())
+	if !listed {
 		return
 	}
 	for p := range fabric.Priority(fabric.PriorityCount) {
-		if counters.Ethernet.Listed(statistics, "rx_prio"+p.String()+"_pause") {
+		if _, listed := counters.Ethernet.Listed(family, statistics, fabric.RxPauseFrames.At(p)); listed {
 			return
 		}
 	}
 	source := statistics.Source().As(fabric.Computed)
-	source.What = "rx_global_pause is listed"
+	source.What = name + " is listed"
 	q.GlobalPause = q.GlobalPause.Or(fabric.Known(fabric.Pause{Receive: true, Transmit: true}, source))
 	if statistics.Whole() {
 		q.PFC = q.PFC.Or(fabric.Known(fabric.PrioritySet(0), source))

@@ -9,11 +9,8 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// rdmaTool is iproute2's `rdma link`, `dev`, `statistic` and `resource show qp`.
-var rdmaTool = &format{name: "rdma", parse: parseRDMATool}
-
-// looseCounters is "name: value" lines from a hw_counters folder, without their paths.
-var looseCounters = &format{name: "hw_counters", needsSubject: true, parse: func(o *output) {
+// parseLooseCounters reads "name: value" lines from a hw_counters folder, without their paths.
+func parseLooseCounters(o *output) {
 	for number, line := range o.lines() {
 		name, text, ok := splitCounter(line)
 		if !ok {
@@ -22,7 +19,7 @@ var looseCounters = &format{name: "hw_counters", needsSubject: true, parse: func
 			o.h.count(&o.rdmaPort(number).hardware, counters.Value{ID: id, Count: o.counterValue(number, line, text)}, o.At, o.at(number))
 		}
 	}
-}}
+}
 
 // rdmaObject returns what an `rdma` command shows, and whether it shows all of them.
 func rdmaObject(args []string) (object string, all bool) {
@@ -47,13 +44,6 @@ func rdmaObject(args []string) (object string, all bool) {
 		return "qp", len(rest) == 1
 	}
 	return "", false
-}
-
-func rdmaFormat(args []string) *format {
-	if object, _ := rdmaObject(args); object != "" {
-		return rdmaTool
-	}
-	return nil
 }
 
 // rdmaRecord is one device, link or queue pair, as pairs of words.

@@ -156,31 +156,6 @@ func (n *netdev) absorb(other *netdev) {
 	n.statistics.Absorb(&other.statistics)
 }
 
-// pciSlot is a PCI function, which a netdev and an RDMA device may share.
-type pciSlot struct {
-	address         fabric.Fact[string]
-	driver          string
-	virtual         bool
-	parentAddress   string   // of a VF's physical function
-	parentNetdevs   []string // of a VF's physical function
-	netdevs         []string
-	speed, maxSpeed stated[float64]
-	width, maxWidth stated[int]
-	congestion      congestion
-}
-
-func (s *pciSlot) absorb(other *pciSlot) {
-	keep(&s.driver, other.driver)
-	keep(&s.parentAddress, other.parentAddress)
-	s.virtual = s.virtual || other.virtual
-	s.parentNetdevs, s.netdevs = append(s.parentNetdevs, other.parentNetdevs...), append(s.netdevs, other.netdevs...)
-	s.speed.absorb(&other.speed)
-	s.maxSpeed.absorb(&other.maxSpeed)
-	s.width.absorb(&other.width)
-	s.maxWidth.absorb(&other.maxWidth)
-	s.congestion.absorb(other.congestion)
-}
-
 type rdmaDevice struct {
 	name  string
 	input *fabric.Collection // the last one that showed the device

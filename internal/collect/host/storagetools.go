@@ -1,38 +1,10 @@
 package host
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
-
-var (
-	drbdVersions = &format{name: "drbdadm --version", parse: parseDRBDVersions}
-	modinfo      = &format{name: "modinfo", parse: parseModinfo, answersNo: true}
-	packageQuery = &format{name: "package query", parse: parsePackageQuery, answersNo: true}
-	iscsiadm     = &format{name: "iscsiadm", parse: parseISCSISessions}
-	nvmeConnect  = &format{name: "nvme connect", parse: func(o *output) { o.h.storage.readNVMeOptions(o.Args, o.at(o.Line-1)) }}
-)
-
-func storageFormat(args []string) *format {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(args[1:], func(arg string) bool { return slices.Contains(words, arg) })
-	}
-	switch program := args[0]; {
-	case program == "drbdadm" && has("--version", "-V"):
-		return drbdVersions
-	case program == "modinfo" && len(args) == 2:
-		return modinfo
-	case (program == "rpm" || program == "dpkg") && has("rdma-core") && has("-q", "-l", "-s"):
-		return packageQuery
-	case program == "iscsiadm" && has("session"):
-		return iscsiadm
-	case program == "nvme" && has("connect", "connect-all"):
-		return nvmeConnect
-	}
-	return nil
-}
 
 func parseDRBDVersions(o *output) {
 	for number, line := range o.lines() {

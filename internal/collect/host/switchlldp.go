@@ -13,7 +13,7 @@ func SwitchNeighbours(block input.Block) map[string][]fabric.Neighbour {
 	head := strings.TrimSpace(block.Text[:min(len(block.Text), input.HeadSize)])
 	isLLDPD := strings.Contains(head, "LLDP neighbors:") || strings.HasPrefix(head, "lldp.") ||
 		(strings.HasPrefix(head, "{") && strings.HasPrefix(strings.TrimSpace(head[1:]), `"lldp"`))
-	if !isLLDPD || !isSwitchLLDP(lldpd, block.Text) {
+	if !isLLDPD || !isSwitchLLDP(block.Text) {
 		return nil
 	}
 	h := newHost("", "", block.File)

@@ -1,35 +1,20 @@
 package host
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/linux/dcb"
 )
 
-// lldpad's lldptool and Broadcom's niccli print DCBX TLVs in the same way.
-var (
-	lldptoolNeighbour = &format{name: "lldptool", parse: parseLLDPTool, needsSubject: true}
-	localTLVs         = &format{name: "niccli", parse: parseFirmwareTLVs, needsSubject: true}
-)
-
-// lldptoolFormat takes only a neighbour's TLVs: those that lldpad sends need not be in force.
-func lldptoolFormat(args []string) *format {
-	if slices.ContainsFunc(args, func(arg string) bool {
-		return arg == "--neighbor" || len(arg) <= 4 && arg[0] == '-' && strings.Contains(arg, "n")
-	}) {
-		return lldptoolNeighbour
-	}
-	return nil
-}
-
+// parseFirmwareTLVs reads Broadcom's niccli, which prints DCBX TLVs as lldpad's lldptool does.
 func parseFirmwareTLVs(o *output) {
 	n := o.netdev()
 	if n.qos.firmware == nil {
 		n.qos.firmware = &qosSettings{}
 	}
-	n.driverHint = fabric.Bnxt
+	n.sawTool(driver.Niccli)
 	readTLVs(o, n.qos.firmware, &fabric.Neighbour{})
 }
 

@@ -146,7 +146,7 @@ func (r *route) rank() int {
 	switch protocol, known := r.model.Protocol.Get(); {
 	case known && protocol != fabric.RoCE:
 		return 2
-	case r.port.device.driver == fabric.Rxe:
+	case isSoftware(r.port.device.driver):
 		return 1
 	}
 	return 0

@@ -6,22 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
-)
-
-// The tools of rdma-core, and NVIDIA's scripts over the same files.
-var (
-	ibvDevinfo   = &format{name: "ibv_devinfo", parse: parseDeviceReport}
-	ibstat       = &format{name: "ibstat", parse: parseDeviceReport}
-	ibstatus     = &format{name: "ibstatus", parse: parseDeviceReport}
-	deviceNames  = &format{name: "ibv_devices", parse: parseDeviceNames}
-	ibdev2netdev = &format{name: "ibdev2netdev", parse: parseIbdev2netdev}
-	cmaToS       = &format{name: "cma_roce_tos", needsSubject: true, parse: func(o *output) {
-		setLast(o, &o.rdmaPort(o.Line).defaultToS, parseToS)
-	}}
-	cmaMode = &format{name: "cma_roce_mode", needsSubject: true, parse: func(o *output) {
-		setLast(o, &o.rdmaPort(o.Line).defaultV2, isVersion2)
-	}}
 )
 
 // setLast reads an output of one value, which a script may have labelled.
@@ -167,9 +153,7 @@ func (r *deviceReport) read(key, value string, number int, line string) {
 	case "transport":
 		r.currentDevice().iwarp.set(o.h, strings.HasPrefix(value, "iWARP"), o.at(number))
 	case "vendor_id":
-		if value == "0xffffff" {
-			r.currentDevice().driver = fabric.Rxe
-		}
+		r.currentDevice().markSoftware(func(s *driver.Software) bool { return s.VendorID == value })
 	case "fw_ver", "firmware version":
 		if version, ok := firmwareVersion(value); ok {
 			r.currentDevice().firmware.set(o.h, version, o.at(number))

@@ -20,13 +20,8 @@ var (
 	// and a switch's "user@host>", after an optional timestamp.
 	userPrompt = regexp.MustCompile(`^(?:\([^()]*\) ?|\[[\d:. /T-]+\] ?)*\[?[\w.\\-]+@([\w.-]+)(?:[: ][^$#>%\]]*)?\]? ?[$#>%❯](?: +|$|\b)(.*)$`)
 	// hostPrompt matches "host:~ #", "bash-5.1$", "~ $", "PS C:\>" and a switch's "leaf1(config)#".
-	hostPrompt = regexp.MustCompile(`^(?:PS [^>]*|\[?([A-Za-z][\w.-]*)?(?:\([\w./-]+\))?(?:[: ]?[~/][^ $#>%]*)?\]?) ?[$#>%❯] *(.*)$`)
-	shellName  = regexp.MustCompile(`^(?:ba|z|k|da)?sh(?:-[\d.]+)?$`)
-	// knownCommand tells a command from prose after a prompt that names no user.
-	knownCommand = regexp.MustCompile(`^(?:sudo |ip +(?:-|(?:a|addr|address|l|link)(?: +(?:show|s|ls|list)\b|$))|` +
-		`(?:cat|grep|ls|tail|head|readlink) .*/|date(?: +[-+'"]|$)|sleep \d|` +
-		`(?:hostname|uname|lsmod|lspci|ibstat|ibv_devinfo|ibv_devices|ibdev2netdev|show_gids|lldpctl)(?: +-| +\w+\d| *\||$)|` +
-		`(?:ethtool|mlnx_qos|dcb|rdma|cma_roce_tos|cma_roce_mode|lldpcli|lldptool|niccli|drbdadm|drbdsetup|modinfo|iscsiadm|nvme connect(?:-all)?|kubectl) )`)
+	hostPrompt    = regexp.MustCompile(`^(?:PS [^>]*|\[?([A-Za-z][\w.-]*)?(?:\([\w./-]+\))?(?:[: ]?[~/][^ $#>%]*)?\]?) ?[$#>%❯] *(.*)$`)
+	shellName     = regexp.MustCompile(`^(?:ba|z|k|da)?sh(?:-[\d.]+)?$`)
 	switchCommand = regexp.MustCompile(`^(?:sh|sho|show|nv|net|terminal|term|enable|exit|end|pfcwd|pfcstat)(?: |$)`)
 )
 
@@ -50,7 +45,7 @@ func parsePrompt(line string) (prompt, bool) {
 	if shellName.MatchString(host) {
 		return prompt{command: command}, true
 	}
-	known := knownCommand.MatchString(command) || (host != "" && (command == "" || switchCommand.MatchString(command)))
+	known := isKnownCommand(command) || (host != "" && (command == "" || switchCommand.MatchString(command)))
 	return prompt{host: host, command: command, doubtful: bare}, known
 }
 

@@ -197,17 +197,3 @@ var systemFolders = []string{
 	"/sos_commands/", "/sys/class/", "/sys/devices/", "/sys/kernel/", "/sys/module/", "/sys/bus/",
 	"/proc/net/", "/proc/sys/", "/proc/modules", "/proc/drbd", "/etc/hostname",
 }
-
-var fileCommand = regexp.MustCompile(`^(?:ethtool|ip|dcb|rdma|ibstat|ibv_devinfo|ibv_devices|ibdev2netdev|show_gids|` +
-	`mlnx_qos|cma_roce_tos|lldptool|lldpctl|lldpcli|lsmod|lspci|uname|hostname)(?:_|$)`)
-
-// commandFromName reads a sosreport's file name, such as "ethtool_-S_ens1".
-// Underscores within an argument are lost; readers rejoin device names.
-func commandFromName(file string) []string {
-	name := Stem(file)
-	program := strings.TrimSuffix(fileCommand.FindString(name), "_")
-	if program == "" {
-		return nil
-	}
-	return append([]string{program}, strings.FieldsFunc(name[len(program):], func(r rune) bool { return r == '_' })...)
-}

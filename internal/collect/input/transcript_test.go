@@ -114,3 +114,7 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func init() {
+	AddPrograms(Program{Name: "ethtool"}, Program{Name: "rdma"}, Program{Name: "ibstat", Bare: true})
+}

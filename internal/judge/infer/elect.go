@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/vote"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -28,16 +30,16 @@ type convention struct {
 const notSeen = "not seen: the default"
 
 // choose takes the winner or, without votes, the first of preferred.
-func choose[T cmp.Ordered](b ballot[T], what string, preferred ...T) choice[T] {
-	value, ok := b.winner(preferred...)
+func choose[T cmp.Ordered](b vote.Ballot[T], what string, preferred ...T) choice[T] {
+	value, ok := b.Winner(preferred...)
 	if !ok {
 		return choice[T]{preferred[0], notSeen}
 	}
-	return choice[T]{value, b.support(value, what)}
+	return choice[T]{value, support(b, value, what)}
 }
 
-func (b ballot[T]) support(value T, what string) string {
-	return fmt.Sprintf("%s %d of %d ports", what, b.ports[value], b.voted)
+func support[T cmp.Ordered](b vote.Ballot[T], value T, what string) string {
+	return fmt.Sprintf("%s %d of %d ports", what, b.Votes(value), b.Voters())
 }
 
 func elect(voters []voter, defaults *profiles.Profile) convention {
@@ -49,7 +51,7 @@ func elect(voters []voter, defaults *profiles.Profile) convention {
 
 	c.pfc = mode(paused, c.priority.value, profiles.Unused)
 	for priority := range fabric.Priority(fabric.PriorityCount) {
-		if priority != c.priority.value && paused.carried(priority) {
+		if priority != c.priority.value && paused.Carried(priority) {
 			c.also |= fabric.Priorities(priority)
 		}
 	}
@@ -70,7 +72,7 @@ func elect(voters []voter, defaults *profiles.Profile) convention {
 
 // electRoCE follows the hosts' ToS if they set one. Otherwise it starts from
 // the priority that has PFC or, failing that, ECN.
-func (c *convention) electRoCE(voters []voter, paused ballot[fabric.Priority], defaults profiles.RoCE) {
+func (c *convention) electRoCE(voters []voter, paused vote.Ballot[fabric.Priority], defaults profiles.RoCE) {
 	sent := poll(voters, func(v voter) ([]fabric.DSCP, bool) {
 		if v.Port.RDMA == nil {
 			return nil, false
@@ -79,12 +81,12 @@ func (c *convention) electRoCE(voters []voter, paused ballot[fabric.Priority], d
 		return []fabric.DSCP{dscp}, dscp != 0
 	})
 	special := choose(paused, "has PFC on", defaults.Priority)
-	if !paused.carried(special.value) {
+	if !paused.Carried(special.value) {
 		special = choose(poll(voters, marking), "has ECN on", defaults.Priority)
 	}
-	if sent.voted > 0 {
+	if sent.Voters() > 0 {
 		c.dscp = choose(sent, "the default ToS of", defaults.DSCP)
-		if c.priority = landing(voters, c.dscp.value, special.value); c.priority.support == notSeen {
+		if c.priority = mappedPriority(voters, c.dscp.value, special.value); c.priority.support == notSeen {
 			c.priority = special
 		}
 		return
@@ -109,12 +111,12 @@ func (c *convention) electCNP(voters []voter, defaults profiles.CNP) {
 		}
 		return v.Port.RDMA.Congestion.CNPDSCP
 	}), "sent by", defaults.DSCP)
-	if c.cnpPriority = landing(voters, c.cnpDSCP.value, defaults.Priority); c.cnpDSCP.value == c.dscp.value {
+	if c.cnpPriority = mappedPriority(voters, c.cnpDSCP.value, defaults.Priority); c.cnpDSCP.value == c.dscp.value {
 		c.cnpPriority = c.priority
 	}
 }
 
-func landing(voters []voter, dscp fabric.DSCP, preferred fabric.Priority) choice[fabric.Priority] {
+func mappedPriority(voters []voter, dscp fabric.DSCP, preferred fabric.Priority) choice[fabric.Priority] {
 	return choose(poll(voters, func(v voter) ([]fabric.Priority, bool) {
 		priority, known := v.Port.QoS.PriorityOf(dscp).Get()
 		return []fabric.Priority{priority}, known && priority != fabric.NoPriority
@@ -122,14 +124,14 @@ func landing(voters []voter, dscp fabric.DSCP, preferred fabric.Priority) choice
 }
 
 // mode makes a mechanism required unless most ports are known to lack it.
-func mode(b ballot[fabric.Priority], priority fabric.Priority, otherwise profiles.Mode) choice[profiles.Mode] {
+func mode(b vote.Ballot[fabric.Priority], priority fabric.Priority, otherwise profiles.Mode) choice[profiles.Mode] {
 	switch {
-	case b.voted == 0:
+	case b.Voters() == 0:
 		return choice[profiles.Mode]{profiles.Needed, notSeen}
-	case b.carried(priority):
-		return choice[profiles.Mode]{profiles.Needed, b.support(priority, "on for")}
+	case b.Carried(priority):
+		return choice[profiles.Mode]{profiles.Needed, support(b, priority, "on for")}
 	}
-	return choice[profiles.Mode]{otherwise, b.support(priority, "on for only")}
+	return choice[profiles.Mode]{otherwise, support(b, priority, "on for only")}
 }
 
 // marking lists the priorities in which a switch marks, or a NIC reacts.
@@ -147,7 +149,7 @@ func marking(v voter) (priorities []fabric.Priority, known bool) {
 }
 
 func roceMTU(v voter) ([]fabric.Bytes, bool) {
-	mtu := fabric.RoCEMTU(v.Port.MTU.Value(), v.Port.RDMA.MTUOverhead())
+	mtu := fabric.RoCEMTU(v.Port.MTU.Value(), driver.MTUOverhead(v.Port))
 	return []fabric.Bytes{mtu}, mtu > 0
 }
 

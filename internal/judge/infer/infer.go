@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/profiles"
@@ -23,7 +24,7 @@ type Draft struct {
 }
 
 // conventionRules are those that compare a port with the drafted keys or with its peers.
-var conventionRules = []string{"net/mtu", "roce/tos", "qos/trust", "qos/dscp-map", "qos/cnp-map", "pfc/priorities", "ecn/enabled", "fabric/outlier"}
+var conventionRules = []ruleid.ID{ruleid.NetMTU, ruleid.RoCEToS, ruleid.QoSTrust, ruleid.QoSDSCPMap, ruleid.QoSCNPMap, ruleid.PFCPriorities, ruleid.ECNEnabled, ruleid.FabricOutlier}
 
 // Profile drafts the profile that most devices follow.
 func Profile(model *fabric.Fabric) (*Draft, error) {
@@ -41,7 +42,7 @@ func Profile(model *fabric.Fabric) (*Draft, error) {
 		return nil, fmt.Errorf("the majorities contradict each other: %w", err)
 	}
 	for _, finding := range rules.Judge(model, profile, rules.Options{}).Findings {
-		if (finding.Status == rules.Fail || finding.Status == rules.Warn) && slices.Contains(conventionRules, finding.Rule) {
+		if (finding.Status == rules.Fail || finding.Status == rules.Warn) && ruleid.Among(finding.Rule, conventionRules...) {
 			draft.Outliers = append(draft.Outliers, finding)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 
 	dto "github.com/prometheus/client_model/go"
@@ -127,9 +126,6 @@ func systemLabels(model *fabric.Fabric) map[string]string {
 	return systems
 }
 
-// gravity orders the statuses, for a rule with several findings on one port.
-var gravity = []rules.Status{rules.Skip, rules.Pass, rules.Waived, rules.Unknown, rules.Warn, rules.Fail}
-
 func (f families) addRules(j *Judgement, systems map[string]string) {
 	type subject struct{ rule, system, netdev string }
 	subjects := make([]subject, 0, len(j.Result.Findings))
@@ -145,7 +141,7 @@ func (f families) addRules(j *Judgement, systems map[string]string) {
 		if !seen {
 			subjects = append(subjects, about)
 		}
-		if slices.Index(gravity, finding.Status) > slices.Index(gravity, before) {
+		if finding.Status.Compare(before) > 0 {
 			statuses[about] = finding.Status
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/physics"
 	"github.com/rocevet/rocevet/profiles"
@@ -31,8 +32,8 @@ type Class struct {
 	// Cable is the declared or laid length, and otherwise CableSetting, which is the
 	// length that the port sizes its buffers for.
 	Cable, CableSetting fabric.Fact[fabric.Metres]
-	// Mlx5 is true when the driver derives the headroom from CableSetting.
-	Mlx5 bool
+	// Sizing is set when the driver derives the headroom from CableSetting.
+	Sizing *driver.BufferModel
 }
 
 // ClassAt returns the class that pause frames for priority control.
@@ -41,7 +42,7 @@ func ClassAt(e fabric.Endpoint, priority fabric.Priority, profile *profiles.Prof
 	c := Class{
 		Class: *port.QoS.ClassAt(priority),
 		Speed: port.Speed, PortMTU: port.MTU, Cell: e.Device.CellSize, Cable: port.Laid.Or(port.Cable), CableSetting: port.Cable,
-		Mlx5: (port.NIC != nil && port.NIC.Driver == fabric.Mlx5) || (port.RDMA != nil && port.RDMA.Driver == fabric.Mlx5),
+		Sizing: cmp.Or(driver.OfNIC(port).Buffers, driver.OfRDMA(port).Buffers),
 	}
 	if e.Device.Kind == fabric.Host && profile.PFC.Cable > 0 && !port.Laid.Known() {
 		c.Cable = fabric.Known(profile.PFC.Cable, fabric.Source{File: profile.Name, What: "pfc.cable", Origin: fabric.Declared})
@@ -92,7 +93,7 @@ func (c Class) Link() (physics.Link, *Missing) {
 	return link, nil
 }
 
-// driverLink returns the link as the mlx5 driver sees it.
+// driverLink returns the link as the driver sees it.
 func (c Class) driverLink() fabric.Fact[physics.Link] {
 	link, missing := c.Link()
 	if missing != nil {
@@ -108,8 +109,8 @@ func (c Class) driverLink() fabric.Fact[physics.Link] {
 // on a shared headroom pool counts only as far as the pool reaches.
 func (c Class) Headroom() fabric.Fact[fabric.Bytes] {
 	headroom := c.Buffer.Headroom
-	if c.Mlx5 {
-		return fabric.Map(c.driverLink(), physics.Link.Mlx5Headroom).Or(headroom)
+	if c.Sizing != nil {
+		return fabric.Map(c.driverLink(), c.Sizing.Headroom).Or(headroom)
 	}
 	if pool := c.Buffer.Pool; pool != nil && pool.SharedHeadroom.Value() > 0 && pool.SharedHeadroom.Value() < headroom.Value() {
 		return pool.SharedHeadroom
@@ -119,10 +120,10 @@ func (c Class) Headroom() fabric.Fact[fabric.Bytes] {
 
 // MinimumSize returns the least buffer that the port's driver accepts.
 func (c Class) MinimumSize() fabric.Fact[fabric.Bytes] {
-	if !c.Mlx5 {
+	if c.Sizing == nil {
 		return c.Buffer.MinimumSize
 	}
-	return c.Buffer.MinimumSize.Or(fabric.Map(c.driverLink(), physics.Link.Mlx5MinimumBuffer))
+	return c.Buffer.MinimumSize.Or(fabric.Map(c.driverLink(), c.Sizing.Minimum))
 }
 
 // Bytes converts one of the class's ECN thresholds.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -54,7 +55,7 @@ func nicOf(nic *fabric.NIC) *NIC {
 		return nil
 	}
 	pcie := pointer(nic.PCIe, func(l fabric.PCIeLink) string { return fmt.Sprintf("%g GT/s x%d", l.GigaTransfers, l.Width) })
-	return &NIC{nic.DriverName.Pointer(), nic.DriverVersion.Pointer(), nic.Firmware.Pointer(), nic.BusAddress.Pointer(), pcie, nic.Virtual, nic.QoSFrom}
+	return &NIC{nic.DriverName.Pointer(), nic.DriverVersion.Pointer(), nic.Firmware.Pointer(), nic.BusAddress.Pointer(), pcie, nic.Virtual, strings.TrimSpace(nic.QoSHost + " " + nic.QoSFrom)}
 }
 
 func rdmaOf(r *fabric.RDMA) *RDMA {

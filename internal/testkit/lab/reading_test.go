@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rocevet/rocevet/collectors"
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -138,7 +139,7 @@ func askModel(port *fabric.Port) reading {
 		RDMADevice:   rdma.Device, State: rdma.State.Value().Logical, PhysicalState: rdma.State.Value().Physical,
 		NodeGUID: fmt.Sprintf("%016x", rdma.NodeGUID.Value()),
 		// Only a verbs context shows the active MTU, so the rules derive it.
-		ActiveMTU: int(fabric.RoCEMTU(port.MTU.Value(), rdma.MTUOverhead())),
+		ActiveMTU: int(fabric.RoCEMTU(port.MTU.Value(), driver.MTUOverhead(port))),
 	}
 	for p := range fabric.Priority(fabric.PriorityCount) {
 		class := qos.ClassAt(p)

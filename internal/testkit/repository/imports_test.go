@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -42,35 +43,62 @@ func reach(graph map[string][]string, start string) []string {
 	return reached[1:]
 }
 
+// within reports whether a package is one of the folders, or lies below one.
+func within(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
+}
+
 func TestImportsRunOneWay(t *testing.T) {
 	graph := imports(t)
+	gatherers := []string{"collectors", "probe", "internal/collect/host", "internal/collect/switches", "internal/collect/storage"}
 	changers := []string{"internal/change/apply", "internal/linux/dcb/dcbwrite", "internal/cluster/gate"}
-	judges := slices.Concat([]string{"rules", "reports"}, changers)
-	for start, barred := range map[string][]string{
-		"profiles":                  append([]string{"collectors", "probe"}, judges...),
-		"collectors":                judges,
-		"probe":                     judges,
-		"rules":                     append([]string{"collectors", "probe", "reports", "internal/collect/host"}, changers...),
-		"reports":                   append([]string{"collectors", "probe"}, changers...),
-		"internal/monitor/exporter": changers,
+	judges := slices.Concat([]string{"rules", "reports", "internal/change", "internal/monitor"}, changers)
+	for folder, barred := range map[string][]string{
+		"internal/driver":   slices.Concat([]string{"profiles", "internal/collect", "internal/linux"}, judges),
+		"internal/linux":    slices.Concat([]string{"profiles", "internal/collect"}, judges),
+		"internal/physics":  slices.Concat(gatherers, judges),
+		"internal/topology": slices.Concat(gatherers, judges),
+		"internal/collect":  slices.Concat([]string{"collectors", "probe"}, judges),
+		"internal/wire":     judges,
+		"profiles":          slices.Concat(gatherers, judges),
+		"collectors":        judges,
+		"probe":             judges,
+		"rules":             slices.Concat(gatherers, judges[1:]),
+		"internal/judge":    slices.Concat(gatherers, judges[1:]),
+		"internal/render":   slices.Concat(gatherers, changers),
+		"reports":           slices.Concat(gatherers, changers),
+		"internal/monitor":  changers,
 	} {
-		for _, name := range append(barred, start) {
-			if graph[name] == nil {
-				t.Fatalf("there is no package %s", name)
+		for _, name := range append(barred, folder) {
+			if _, err := os.Stat(root + name); err != nil {
+				t.Fatal(err)
 			}
 		}
-		for _, reached := range reach(graph, start) {
-			if slices.Contains(barred, reached) {
-				t.Errorf("%s depends on %s", start, reached)
+		for start := range graph {
+			for _, reached := range reach(graph, start) {
+				if within(start, folder) && within(reached, barred...) {
+					t.Errorf("%s depends on %s", start, reached)
+				}
 			}
 		}
 	}
 	if reached := reach(graph, "internal/fabric"); len(reached) > 0 {
 		t.Errorf("the model depends on %v", reached)
 	}
+	for _, reached := range reach(graph, "cmd/rocevet") {
+		if within(reached, "internal/testkit") {
+			t.Errorf("the program depends on %s", reached)
+		}
+	}
 	for _, outside := range []string{"os", "os/exec", "net", "net/http", "syscall"} {
 		if slices.Contains(graph["rules"], outside) {
 			t.Errorf("rules imports %s", outside)
 		}
+	}
+}
+
+func TestInternalShowsFewStages(t *testing.T) {
+	if entries, err := os.ReadDir(root + "internal"); err != nil || len(entries) > 16 {
+		t.Errorf("internal has %d entries (%v): put a new package into the folder of its stage", len(entries), err)
 	}
 }

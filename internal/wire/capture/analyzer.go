@@ -196,13 +196,13 @@ func (a *Analyzer) countNAK(syndrome wire.Syndrome) {
 // maxExamples bounds each list of examples in the result.
 const maxExamples = 8
 
-func (a *Analyzer) sighting(p *packet) fabric.Sighting {
-	return fabric.Sighting{Frame: a.frame(), From: p.From.IP(), To: p.To.IP()}
+func (a *Analyzer) observation(p *packet) fabric.Observation {
+	return fabric.Observation{Frame: a.frame(), From: p.From.IP(), To: p.To.IP()}
 }
 
 func (a *Analyzer) noteBadICRC(p *packet) {
 	if a.counts.ICRCErrors++; len(a.result.BadICRCs) < maxExamples {
-		a.result.BadICRCs = append(a.result.BadICRCs, fabric.BadICRC{Sighting: a.sighting(p), Found: p.ICRC, Wanted: p.WantedICRC})
+		a.result.BadICRCs = append(a.result.BadICRCs, fabric.BadICRC{Observation: a.observation(p), Found: p.ICRC, Wanted: p.WantedICRC})
 	}
 }
 
@@ -210,7 +210,7 @@ func (a *Analyzer) takeForeign(p *packet) {
 	dscp := p.ToS.DSCP()
 	a.result.ForeignBytes[dscp] += fabric.Bytes(p.IPLength)
 	if a.result.FirstForeign[dscp].Frame == 0 {
-		a.result.FirstForeign[dscp] = a.sighting(p)
+		a.result.FirstForeign[dscp] = a.observation(p)
 	}
 	if len(a.foreign) < maxForeignRoutes {
 		a.foreign[routeKey{p.From, p.To}] = struct{}{}

@@ -35,7 +35,7 @@ func Compare(first, second *Source, options Options) ([]*fabric.Capture, error) 
 		m.merge(options)
 	} else {
 		for _, e := range ends {
-			for range e.sightings(options) { //nolint:revive // only the analysis is wanted
+			for range e.observations(options) { //nolint:revive // only the analysis is wanted
 			}
 		}
 	}
@@ -55,8 +55,8 @@ type end struct {
 	err      error
 }
 
-// sighting is a RoCE packet at one end.
-type sighting struct {
+// observation is a RoCE packet at one end.
+type observation struct {
 	id    uint64 // a hash of what the path leaves alone
 	time  int64
 	frame fabric.Frame
@@ -68,16 +68,16 @@ type sighting struct {
 	isCNP bool
 	// matched is true once the other end has shown it. twin is the next that waits with the same id.
 	matched bool
-	twin    *sighting
+	twin    *observation
 }
 
-// sightings analyses the capture afresh, and yields its RoCE packets without copies.
-func (e *end) sightings(options Options) iter.Seq2[sighting, routeKey] {
+// observations analyses the capture afresh, and yields its RoCE packets without copies.
+func (e *end) observations(options Options) iter.Seq2[observation, routeKey] {
 	type identity struct {
 		routeKey
 		qp, packet uint64
 	}
-	return func(yield func(sighting, routeKey) bool) {
+	return func(yield func(observation, routeKey) bool) {
 		a := NewAnalyzer(options.Speed)
 		e.analyzer = a
 		e.err = e.source.each(options.Progress, func(name string, file *pcapfile.Reader) error {
@@ -91,7 +91,7 @@ func (e *end) sightings(options Options) iter.Seq2[sighting, routeKey] {
 					p := &b.packets[i]
 					route := routeKey{p.From, p.To}
 					id := maphash.Comparable(e.seed, identity{route, uint64(p.QP), identityOf(p)})
-					if a.take(p, b) && !yield(sighting{
+					if a.take(p, b) && !yield(observation{
 						id: id, time: p.time, frame: a.frame(), size: p.IPLength, tos: p.ToS, ttl: p.TTL, isCNP: p.Opcode == wire.CNP,
 					}, route) {
 						return errStop
@@ -108,7 +108,7 @@ func (e *end) sightings(options Options) iter.Seq2[sighting, routeKey] {
 // returns the other's time less the one's.
 func clockOffset(one, other *end) (int64, bool) {
 	times := map[uint64]int64{}
-	for s := range one.sightings(Options{}) {
+	for s := range one.observations(Options{}) {
 		if _, repeated := times[s.id]; !repeated && !s.isCNP {
 			times[s.id] = s.time
 		}
@@ -116,7 +116,7 @@ func clockOffset(one, other *end) (int64, bool) {
 			break
 		}
 	}
-	for s := range other.sightings(Options{}) {
+	for s := range other.observations(Options{}) {
 		if at, ok := times[s.id]; ok {
 			return s.time - at, true
 		}
@@ -129,8 +129,8 @@ type matcher struct {
 	ends    [2]*end
 	offsets [2]int64
 	// waiting holds, by id, the oldest and the newest packet that await a match.
-	waiting map[uint64][2]*sighting
-	queue   []*sighting // oldest first
+	waiting map[uint64][2]*observation
+	queue   []*observation // oldest first
 	paths   map[routeKey]*pathTally
 	order   []*pathTally
 	matched int64
@@ -138,13 +138,13 @@ type matcher struct {
 }
 
 func newMatcher(ends [2]*end, offset int64) *matcher {
-	return &matcher{ends: ends, offsets: [2]int64{0, offset}, waiting: map[uint64][2]*sighting{}, paths: map[routeKey]*pathTally{}}
+	return &matcher{ends: ends, offsets: [2]int64{0, offset}, waiting: map[uint64][2]*observation{}, paths: map[routeKey]*pathTally{}}
 }
 
 func (m *matcher) merge(options Options) {
 	var cursors [2]struct {
-		next  func() (sighting, routeKey, bool)
-		head  sighting
+		next  func() (observation, routeKey, bool)
+		head  observation
 		route routeKey
 		ok    bool
 	}
@@ -154,7 +154,7 @@ func (m *matcher) merge(options Options) {
 		c.head.side, c.head.time = uint8(side), c.head.time-m.offsets[side]
 	}
 	for side, e := range m.ends {
-		next, stop := iter.Pull2(e.sightings(options))
+		next, stop := iter.Pull2(e.observations(options))
 		defer stop()
 		cursors[side].next = next
 		advance(side)
@@ -172,7 +172,7 @@ func (m *matcher) merge(options Options) {
 	}
 }
 
-func (m *matcher) add(s sighting, route routeKey) {
+func (m *matcher) add(s observation, route routeKey) {
 	if s.path = m.paths[route]; s.path == nil {
 		if len(m.paths) == MaxFlows {
 			return
@@ -196,16 +196,16 @@ func (m *matcher) add(s sighting, route routeKey) {
 	if ok {
 		line[1].twin, line[1] = added, added
 	} else {
-		line = [2]*sighting{added, added}
+		line = [2]*observation{added, added}
 	}
 	m.waiting[s.id], m.queue = line, append(m.queue, added)
 }
 
-func (m *matcher) unlink(oldest *sighting) {
+func (m *matcher) unlink(oldest *observation) {
 	if oldest.twin == nil {
 		delete(m.waiting, oldest.id)
 	} else {
-		m.waiting[oldest.id] = [2]*sighting{oldest.twin, m.waiting[oldest.id][1]}
+		m.waiting[oldest.id] = [2]*observation{oldest.twin, m.waiting[oldest.id][1]}
 	}
 }
 

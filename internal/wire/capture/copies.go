@@ -81,7 +81,7 @@ func (f *flow) isPlainlyNew(p *packet, role wire.Role) bool {
 	return role == wire.Response && p.Place == f.place && wire.PSNDistance(p.PSN, f.lastAnswer) > 0
 }
 
-// isCopy tells a second sighting of one packet from a retransmission, which can
+// isCopy tells a second observation of one packet from a retransmission, which can
 // be the same in every bit.
 func (a *Analyzer) isCopy(f *flow, p *packet, role wire.Role) bool {
 	original, seen := f.history.find(p)

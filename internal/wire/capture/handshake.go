@@ -21,7 +21,7 @@ type handshakeKey struct {
 // handshake is one attempt to connect through the connection manager.
 type handshake struct {
 	request  wire.CM
-	first    fabric.Sighting
+	first    fabric.Observation
 	time     int64
 	segment  uint32
 	size     uint16
@@ -50,7 +50,7 @@ func (a *Analyzer) management(f *flow, p *packet, mad []byte) {
 			h.attempts++
 		} else if hs.counts.Requested++; len(hs.open) < MaxFlows {
 			hs.open[key] = &handshake{
-				request: message, first: a.sighting(p), time: a.now, segment: p.Segment, size: p.IPLength, attempts: 1, route: f.route,
+				request: message, first: a.observation(p), time: a.now, segment: p.Segment, size: p.IPLength, attempts: 1, route: f.route,
 			}
 		}
 		return
@@ -76,7 +76,7 @@ func (a *Analyzer) management(f *flow, p *packet, mad []byte) {
 func (hs *handshakes) fail(h *handshake, rejection string) {
 	if len(hs.counts.Failures) < maxExamples {
 		hs.counts.Failures = append(hs.counts.Failures,
-			fabric.FailedHandshake{Sighting: h.first, Port: h.request.Port, Attempts: h.attempts, Rejection: rejection})
+			fabric.FailedHandshake{Observation: h.first, Port: h.request.Port, Attempts: h.attempts, Rejection: rejection})
 	}
 }
 

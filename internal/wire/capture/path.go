@@ -18,7 +18,7 @@ type pathTally struct {
 	delay float64
 }
 
-func (t *pathTally) match(x, y *sighting) {
+func (t *pathTally) match(x, y *observation) {
 	if x.side == 1 {
 		x, y = y, x
 	}
@@ -28,7 +28,7 @@ func (t *pathTally) match(x, y *sighting) {
 	arrive(&t.changes[1], y, x)
 }
 
-func arrive(c *fabric.PathChange, sent, got *sighting) {
+func arrive(c *fabric.PathChange, sent, got *observation) {
 	const ecnBits, congested = 3, 3
 	c.Arrived++
 	c.LargestArrived = max(c.LargestArrived, fabric.Bytes(sent.size))
@@ -46,7 +46,7 @@ func arrive(c *fabric.PathChange, sent, got *sighting) {
 	}
 }
 
-func (t *pathTally) miss(s *sighting) {
+func (t *pathTally) miss(s *observation) {
 	c := &t.changes[s.side]
 	if c.Dropped++; c.FirstDrop == 0 {
 		c.FirstDrop, c.SmallestDropped = s.frame, fabric.Bytes(s.size)

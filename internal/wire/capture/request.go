@@ -94,11 +94,11 @@ func (a *Analyzer) advance(f *flow, p *packet, psn, packets int64) {
 func (f *flow) moveOn(psn int64) {
 	s := &f.requests
 	s.endPass(true)
-	s.naked = slices.DeleteFunc(s.naked, func(naked int64) bool { return naked == psn })
+	s.nakSent = slices.DeleteFunc(s.nakSent, func(nakSent int64) bool { return nakSent == psn })
 	if f.peer == nil && s.episode.retries > 0 {
 		s.episode.recovered = true // with no answers to go by, progress is the only sign
 	}
-	s.alert = len(s.naked) > 0
+	s.alert = len(s.nakSent) > 0
 }
 
 // goBack takes a request that is behind the highest so far: one that is late,
@@ -155,16 +155,16 @@ func (a *Analyzer) goBack(f *flow, p *packet, psn, packets int64) pointKind {
 // takeNAK reports whether a NAK asked for the request. A requester may go back
 // further than the NAK says, and the capture may lack the packet that it names.
 func (s *sequence) takeNAK(psn int64) bool {
-	if len(s.naked) == 0 {
+	if len(s.nakSent) == 0 {
 		return false
 	}
-	if i := slices.Index(s.naked, psn); i >= 0 {
-		s.naked = slices.Delete(s.naked, i, i+1)
+	if i := slices.Index(s.nakSent, psn); i >= 0 {
+		s.nakSent = slices.Delete(s.nakSent, i, i+1)
 		return true
 	}
 	if psn >= s.cursor || (s.gaps.index(psn-1) < 0 && s.episode.psn > psn && psn >= s.acked) {
 		return false
 	}
-	s.naked = slices.DeleteFunc(s.naked, func(naked int64) bool { return naked < psn })
+	s.nakSent = slices.DeleteFunc(s.nakSent, func(nakSent int64) bool { return nakSent < psn })
 	return true
 }

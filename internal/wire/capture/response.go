@@ -132,7 +132,7 @@ func (a *Analyzer) nak(f *flow, psn int64, syndrome wire.Syndrome) {
 		return
 	case psn+1 == s.rnrEnd:
 		// The requests behind one that found no buffer are out of sequence too.
-	case slices.Contains(s.naked, psn) || slices.Contains(s.late, psn):
+	case slices.Contains(s.nakSent, psn) || slices.Contains(s.late, psn):
 	case e.open && e.kind == fabric.RequestLost && e.psn == psn && e.nak == 0:
 		// The capture showed the retry before the NAK that caused it.
 		e.nak = a.frame()
@@ -146,5 +146,5 @@ func (a *Analyzer) nak(f *flow, psn int64, syndrome wire.Syndrome) {
 	if e.nak == 0 {
 		e.nak = a.frame()
 	}
-	s.naked, s.alert = remember(s.naked, psn), true
+	s.nakSent, s.alert = remember(s.nakSent, psn), true
 }

@@ -41,8 +41,8 @@ type sequence struct {
 	answerGaps gaps
 	// lostAnswers are those that were asked for again.
 	lostAnswers gaps
-	// naked holds the PSNs that NAKs have asked for and that have not come again.
-	naked []int64
+	// nakSent holds the PSNs that NAKs have asked for and that have not come again.
+	nakSent []int64
 	// late holds the last few PSNs that came out of order.
 	late []int64
 	// rnrEnd is the PSN after the last that drew an RNR NAK, or zero.
@@ -90,7 +90,7 @@ func (s *sequence) retrying() bool { return s.pass.top != 0 }
 // expectsAgain reports whether something has prompted the request to be repeated.
 func (s *sequence) expectsAgain(p *packet) bool {
 	psn := s.unwrap(p.PSN)
-	return (s.pass.active && psn == s.cursor) || slices.Contains(s.naked, psn) || (p.Opcode.IsRead() && psn < s.acked && psn != s.pass.last)
+	return (s.pass.active && psn == s.cursor) || slices.Contains(s.nakSent, psn) || (p.Opcode.IsRead() && psn < s.acked && psn != s.pass.last)
 }
 
 func (s *sequence) addRead(psn, packets int64) {

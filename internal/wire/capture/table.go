@@ -38,9 +38,9 @@ type flowTable struct {
 	// cache spares nearly every packet the cost of a map. Each key has two
 	// slots next to each other.
 	cache [cacheSize]*flow
-	// warmth keeps the compiler from dropping the reads in warm.
-	warmth int64
-	live   map[flowKey]*flow
+	// prefetched keeps the compiler from dropping the reads in warm.
+	prefetched int64
+	live       map[flowKey]*flow
 	// anySegment holds a flow for each key with its segment left out.
 	anySegment map[flowKey]*flow
 	flows      []*flow // retired ones too, oldest first
@@ -77,7 +77,7 @@ func (t *flowTable) warm(packets []packet) {
 			sum += int64(f.key.qp) + f.end + int64(f.requests.largest) + f.history.marks[f.history.count%historySize].time
 		}
 	}
-	t.warmth = sum
+	t.prefetched = sum
 }
 
 // find returns the packet's flow, or nil if that would be one too many.

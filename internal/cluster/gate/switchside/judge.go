@@ -7,17 +7,17 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 
 	"github.com/rocevet/rocevet/internal/cluster/nodereport"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/topology"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
 )
 
 // bufferRules must be known on each switch port, whatever the profile requires.
-var bufferRules = []string{"pfc/headroom", "ecn/before-pause"}
+var bufferRules = []ruleid.ID{ruleid.PFCHeadroom, ruleid.ECNBeforePause}
 
 // Judge holds one reading of the switch files. It is for one goroutine.
 type Judge struct {
@@ -140,7 +140,7 @@ func problemsOf(near fabric.Endpoint, model *fabric.Fabric, result *rules.Result
 		if finding.Class != rules.ClassConfig || (!onPort && !onLink) {
 			continue
 		}
-		finding.Required = finding.Required || (finding.Status == rules.Unknown && slices.Contains(bufferRules, finding.Rule))
+		finding.Required = finding.Required || (finding.Status == rules.Unknown && ruleid.Among(finding.Rule, bufferRules...))
 		if problem, ok := nodereport.ProblemOf(finding, far.String()); ok {
 			problems = append(problems, problem)
 		}
@@ -150,7 +150,7 @@ func problemsOf(near fabric.Endpoint, model *fabric.Fabric, result *rules.Result
 
 func unchecked(where, why string) []nodereport.Problem {
 	problem := nodereport.Unknown(why)
-	problem.Rule, problem.Where = strings.Join(bufferRules, " and "), where
+	problem.Rule, problem.Where = string(bufferRules[0]+" and "+bufferRules[1]), where
 	return []nodereport.Problem{problem}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -15,13 +16,26 @@ import (
 // and are the table of one that has no table of its own.
 const anyDriver fabric.Driver = ""
 
-// row is one line of a driver's table.
-type row struct {
-	name        string // "#" stands for each priority
-	counter     fabric.Counter
-	bits, scale uint8
-	optional    bool // some versions of the driver or firmware do not have it
-}
+var (
+	// Ethernet holds the names that `ethtool -S` lists.
+	Ethernet = NewListing(fabric.CounterRange(0, fabric.Oversize), func(f *driver.Family) ([]driver.Counter, bool) {
+		return f.Ethernet, f.Ethernet != nil
+	})
+	// Hardware holds the names in an RDMA port's hw_counters folder.
+	Hardware = NewListing(fabric.CounterRange(fabric.RxRDMABytes, fabric.MTUDiscards), func(f *driver.Family) ([]driver.Counter, bool) {
+		return f.Hardware, true
+	})
+	// Port holds the names in an RDMA port's counters folder.
+	Port = NewListing(fabric.CounterSet{}, func(f *driver.Family) ([]driver.Counter, bool) {
+		if f == driver.Other {
+			return driver.PortCounters, true
+		}
+		return nil, f.NoPortCounters
+	})
+)
+
+// Traffic holds the counters of RDMA bytes and packets.
+var Traffic = fabric.CounterRange(fabric.RxRDMABytes, fabric.TxRDMAPackets)
 
 // ID numbers a name within its Listing.
 type ID uint16
@@ -42,44 +56,52 @@ type table struct {
 	has, optional fabric.CounterSet
 }
 
-func newListing(covers fabric.CounterSet, rows map[fabric.Driver][]row) *Listing {
+// NewListing returns a listing that alone can provide some counters. A family
+// for which tableOf reports false takes the table of driver.Other.
+func NewListing(covers fabric.CounterSet, tableOf func(*driver.Family) ([]driver.Counter, bool)) *Listing {
+	rows := map[fabric.Driver][]driver.Counter{}
+	for _, f := range append([]*driver.Family{driver.Other}, driver.Families...) {
+		if table, own := tableOf(f); own {
+			rows[f.ID] = table
+		}
+	}
 	l := &Listing{covers: covers, ids: map[string]ID{}, tables: map[fabric.Driver]*table{}, columns: map[string][]fabric.Column{}}
-	for _, driver := range slices.Sorted(maps.Keys(rows)) {
+	for _, family := range slices.Sorted(maps.Keys(rows)) {
 		t := &table{columns: map[ID]fabric.Column{}}
-		l.tables[driver] = t
-		for _, r := range rows[driver] {
-			t.has = t.has.With(r.counter)
-			if r.optional {
-				t.optional = t.optional.With(r.counter)
+		l.tables[family] = t
+		for _, r := range rows[family] {
+			t.has = t.has.With(r.Counts)
+			if r.Optional {
+				t.optional = t.optional.With(r.Counts)
 			}
-			for _, column := range r.expand() {
-				t.columns[l.add(column.Name, driver)] = column
+			for _, column := range columnsOf(r) {
+				t.columns[l.add(column.Name, family)] = column
 			}
 		}
 	}
 	return l
 }
 
-func (r row) expand() []fabric.Column {
-	column := fabric.Column{Key: r.counter.Total(), Name: r.name, Bits: r.bits, Scale: r.scale}
-	if !strings.Contains(r.name, "#") {
+func columnsOf(r driver.Counter) []fabric.Column {
+	column := fabric.Column{Key: r.Counts.Total(), Name: r.Name, Bits: r.Bits, Scale: r.Scale}
+	if !strings.Contains(r.Name, "#") {
 		return []fabric.Column{column}
 	}
 	var columns []fabric.Column
 	for p := range fabric.Priority(fabric.PriorityCount) {
-		column.Key, column.Name = r.counter.At(p), strings.Replace(r.name, "#", p.String(), 1)
+		column.Key, column.Name = r.Counts.At(p), strings.Replace(r.Name, "#", p.String(), 1)
 		columns = append(columns, column)
 	}
 	return columns
 }
 
-func (l *Listing) add(name string, driver fabric.Driver) ID {
+func (l *Listing) add(name string, family fabric.Driver) ID {
 	if id, taken := l.ids[name]; taken {
 		l.owners[id] = anyDriver
 		return id
 	}
 	l.ids[name] = ID(len(l.owners))
-	l.owners = append(l.owners, driver)
+	l.owners = append(l.owners, family)
 	return l.ids[name]
 }
 
@@ -111,9 +133,9 @@ func (l *Listing) Driver(s *Series) fabric.Driver {
 
 // Lacks returns the counters that the driver is known not to have: those that
 // its table leaves out, and the optional ones that a whole listing left out.
-func (l *Listing) Lacks(driver fabric.Driver, s *Series) fabric.CounterSet {
-	t := l.tables[driver]
-	if t == nil || driver == anyDriver {
+func (l *Listing) Lacks(family fabric.Driver, s *Series) fabric.CounterSet {
+	t := l.tables[family]
+	if t == nil || family == anyDriver {
 		return fabric.CounterSet{}
 	}
 	lacks := l.covers.Without(t.has)
@@ -131,15 +153,18 @@ func (l *Listing) Lacks(driver fabric.Driver, s *Series) fabric.CounterSet {
 // Covers returns the counters that only this listing can provide.
 func (l *Listing) Covers() fabric.CounterSet { return l.covers }
 
-// Listed reports whether the last reading has a counter of that name.
-func (l *Listing) Listed(s *Series, name string) bool {
-	id, known := l.ids[name]
-	_, found := find(s.last(), id)
-	return known && found
+// Listed returns the family's name for a counter, if the last reading has that counter.
+func (l *Listing) Listed(family fabric.Driver, s *Series, key fabric.Key) (name string, listed bool) {
+	for _, value := range s.last() {
+		if column, ok := l.table(family).columns[value.ID]; ok && column.Key == key {
+			return column.Name, true
+		}
+	}
+	return "", false
 }
 
-func (l *Listing) table(driver fabric.Driver) *table {
-	if t := l.tables[driver]; t != nil {
+func (l *Listing) table(family fabric.Driver) *table {
+	if t := l.tables[family]; t != nil {
 		return t
 	}
 	return l.tables[anyDriver]
@@ -148,8 +173,8 @@ func (l *Listing) table(driver fabric.Driver) *table {
 // maxSharedColumns bounds the cache of column tables in a long-running process.
 const maxSharedColumns = 1024
 
-func (l *Listing) sharedColumns(driver fabric.Driver, ids []ID) []fabric.Column {
-	key := append(make([]byte, 0, 512), driver...)
+func (l *Listing) sharedColumns(family fabric.Driver, ids []ID) []fabric.Column {
+	key := append(make([]byte, 0, 512), family...)
 	for _, id := range ids {
 		key = append(key, byte(id>>8), byte(id))
 	}
@@ -160,7 +185,7 @@ func (l *Listing) sharedColumns(driver fabric.Driver, ids []ID) []fabric.Column 
 	}
 	columns := make([]fabric.Column, len(ids))
 	for i, id := range ids {
-		columns[i] = l.table(driver).columns[id]
+		columns[i] = l.table(family).columns[id]
 	}
 	if len(l.columns) < maxSharedColumns {
 		l.columns[string(key)] = columns

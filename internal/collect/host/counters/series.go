@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -80,18 +81,18 @@ func (s *Series) last() []Value {
 
 // Feeds returns the series under the driver's table. Counters that were listed
 // in the same readings share a feed, so an excerpt does not spoil a full listing.
-func (l *Listing) Feeds(driver fabric.Driver, s *Series) []*fabric.Feed {
+func (l *Listing) Feeds(family fabric.Driver, s *Series) []*fabric.Feed {
 	if s.Len() == 0 {
 		return nil
 	}
-	readings, t := s.readings, l.table(driver)
+	readings, t := s.readings, l.table(family)
 	type group struct {
 		present string // by reading, 1 if it lists the counters
 		ids     []ID
 	}
 	var groups []group
 	present := make([]byte, len(readings))
-	for _, id := range usable(driver, t, readings) {
+	for _, id := range usable(family, t, readings) {
 		for i, r := range readings {
 			present[i] = 0
 			if _, found := find(r.values, id); found {
@@ -106,7 +107,7 @@ func (l *Listing) Feeds(driver fabric.Driver, s *Series) []*fabric.Feed {
 	}
 	feeds := make([]*fabric.Feed, len(groups))
 	for n, g := range groups {
-		feeds[n] = &fabric.Feed{Columns: l.sharedColumns(driver, g.ids)}
+		feeds[n] = &fabric.Feed{Columns: l.sharedColumns(family, g.ids)}
 		for i, r := range readings {
 			if g.present[i] == 1 {
 				feeds[n].Readings = append(feeds[n].Readings, r.selected(g.ids))
@@ -126,7 +127,7 @@ func (r reading) selected(ids []ID) fabric.Reading {
 }
 
 // usable returns the counters of the table that some reading has, in order.
-func usable(driver fabric.Driver, t *table, readings []reading) []ID {
+func usable(family fabric.Driver, t *table, readings []reading) []ID {
 	ids := make([]ID, 0, len(readings[0].values))
 	for i, r := range readings {
 		if i > 0 && slices.EqualFunc(r.values, readings[i-1].values, func(a, b Value) bool { return a.ID == b.ID }) {
@@ -140,13 +141,13 @@ func usable(driver fabric.Driver, t *table, readings []reading) []ID {
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	if driver == fabric.Bnxt {
+	if driver.Of(family).CountsQueuesAsPriorities {
 		return withoutQueueCopies(t, ids, readings[len(readings)-1].values)
 	}
 	return ids
 }
 
-// withoutQueueCopies drops the per-priority traffic counters of bnxt_en that
+// withoutQueueCopies drops the per-priority traffic counters that
 // mislead. They are really queue counters, so priorities that share a queue
 // repeat one value; and some firmware lists them all and never moves any.
 func withoutQueueCopies(t *table, ids []ID, last []Value) []ID {

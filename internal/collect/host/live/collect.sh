@@ -29,46 +29,32 @@ at() {
 	[ -e "$1" ] || return 0
 	printf '$ %s /sys/%s\n' "$words" "$pattern"
 	if $can_time_out; then timeout 30 $words "$@"; else $words "$@"; fi 2>&1 |
-		sed -e 's|^class/|/sys/&|; s|^kernel/|/sys/&|; s|^\([a-z]*: \)class/|\1/sys/class/|; s|^\([a-z]*: \)kernel/|\1/sys/kernel/|'
+		sed -e 's|^class/|/sys/&|; s|^kernel/|/sys/&|; s|^module/|/sys/&|; s|^\([a-z]*: \)class/|\1/sys/class/|; s|^\([a-z]*: \)kernel/|\1/sys/kernel/|'
 }
-
-files() { at 'grep -H .' "$1"; }
-
-# Some files fail to read whenever the kernel has no value for them.
-optional() { at 'grep -Hs .' "$1"; }
 
 link() { if [ -L "$1" ]; then at readlink "$1"; fi; }
+each_file() { for file in $1; do at cat "$file"; done; }
 
-pci_function() {
-	link "$1/device"
-	link "$1/device/driver"
-	link "$1/device/physfn"
-	at ls "$1/device/physfn/net"
-	optional "$1/device/*_link_[sw]*"
-	optional "$1/device/uevent"
+read_host() {
+	@HOST@
 }
 
-rdma_cm() {
-	made=false
-	if $read_tos && [ ! -d "$1" ] && mkdir "$1"; then made=true; fi
-	files "$1/ports/*/default_roce_*"
-	if $made; then rmdir "$1"; fi
+read_rdma_host() {
+	@RDMA_HOST@
+}
+
+pci_function() {
+	address=$(basename "$(readlink "$1/device")")
+	@FUNCTION@
 }
 
 rdma_device() {
-	folder=class/infiniband/$1
-	files "$folder/node_*"
-	optional "$folder/fw_ver"
-	optional "$folder/parent"
-	pci_function "$folder"
-	at ls "$folder/device/net"
-	for name in link_layer state phys_state rate; do files "$folder/ports/*/$name"; done
-	at 'grep -Hv 0000:0000:0000:0000:0000:0000:0000:0000' "$folder/ports/*/gids/*"
-	optional "$folder/ports/*/gid_attrs/*/*"
-	optional "$folder/tc/*/traffic_class"
-	rdma_cm "kernel/config/rdma_cm/$1"
-	optional "kernel/config/bnxt_re/$1/ports/*/cc/*"
-	files "kernel/config/irdma/$1/roce_dcqcn_enable"
+	pci_function "class/infiniband/$1"
+	at ls "class/infiniband/$1/device/net"
+	made=false
+	if $read_tos && [ ! -d "@CM_FOLDER@" ] && mkdir "@CM_FOLDER@"; then made=true; fi
+	@DEVICE@
+	if $made; then rmdir "@CM_FOLDER@"; fi
 }
 
 # add_netdev follows VLANs and bonds down to the physical netdevs.
@@ -76,12 +62,10 @@ add_netdev() {
 	case " $seen " in *" $1 "*) return ;; esac
 	[ -d "class/net/$1" ] || return 0
 	seen="$seen $1"
-	optional "class/net/$1/phys_port_name"
+	at 'grep -Hs .' "class/net/$1/phys_port_name"
 	case $(cat "class/net/$1/phys_port_name" 2>/dev/null) in *pf*) return ;; esac
 	[ ! -d "class/net/$1/bridge" ] || return 0
-	for name in mtu flags carrier speed address dev_port; do optional "class/net/$1/$name"; done
-	link "class/net/$1/master"
-	for name in mode slaves; do optional "class/net/$1/bonding/$name"; done
+	@NETDEV@
 	set -- "$1" "class/net/$1"/lower_*
 	if [ -e "$2" ]; then
 		if [ ! -d "class/net/$1/bonding" ]; then link "$2"; fi
@@ -95,48 +79,22 @@ add_netdev() {
 
 wire() {
 	pci_function "class/net/$1"
-	optional "class/net/$1/qos/trust"
-	optional "class/net/$1/ecn/*/*"
-	optional "class/net/$1/ecn/*/enable/*"
-	run ethtool -i "$1"
-	run ethtool -a "$1"
-	run ethtool --get-tunable "$1" pfc-prevention-tout
-	if have dcb; then
-		run dcb pfc show dev "$1"
-		run dcb -N app show dev "$1"
-		for part in ets buffer dcbx; do run dcb "$part" show dev "$1"; done
-	else
-		run mlnx_qos -i "$1"
-	fi
+	@WIRE@
 }
 
-# storage shows the kernel's storage over RDMA. No file here holds a secret.
-storage() {
-	at ls class/iommu
-	for name in transport address; do optional "class/nvme/*/$name"; done
-	for name in trtype traddr; do optional "kernel/config/nvmet/ports/*/addr_$name"; done
-	if [ -d class/iscsi_transport/iser ]; then optional 'class/scsi_host/*/proc_name'; fi
-	# A portal's path holds colons, so it cannot be told from its text in grep's output.
-	for portal in kernel/config/target/iscsi/*/*/np/*/iser; do at cat "$portal"; done
-	at cat module/drbd/version
-	if [ "$sys" = /sys ] && { [ -d module/drbd ] || have drbdadm; }; then
-		run modinfo drbd
-		run modinfo drbd_transport_rdma
-		run ls /etc/rdma
-	fi
+wire_counters() {
+	run date "$clock"
+	@WIRE_COUNTERS@
+}
+
+device_counters() {
+	run date "$clock"
+	@DEVICE_COUNTERS@
 }
 
 read_counters() {
-	for netdev in $wires; do
-		run date "$clock"
-		run ethtool -S "$netdev"
-	done
-	for device in $devices; do
-		run date "$clock"
-		files "class/infiniband/$device/ports/*/hw_counters/*"
-		files "class/infiniband/$device/ports/*/counters/port_[rx]*_data"
-		for name in rcv xmit; do files "class/infiniband/$device/ports/*/counters/port_${name}_packets"; done
-	done
+	for netdev in $wires; do wire_counters "$netdev"; done
+	for device in $devices; do device_counters "$device"; done
 }
 
 main() {
@@ -146,21 +104,15 @@ main() {
 	cd "$sys" || exit 2
 
 	run uname -n
-	run uname -r
 	printf '$ ls /sys/class/infiniband\n'
 	devices=
 	if [ -e class/infiniband ]; then
 		devices=$(ls class/infiniband) || exit 2
 		printf '%s\n' "$devices"
 	fi
-	if [ "$sys" = /sys ]; then
-		run cat /proc/modules
-		run ls /dev/infiniband
-	fi
-	storage
+	read_host
 	[ -n "$devices" ] || return 0
 
-	files 'class/infiniband_verbs/*/ibdev'
 	for device in $devices; do
 		rdma_device "$device"
 		for netdev in $(
@@ -172,11 +124,8 @@ main() {
 			} 2>/dev/null
 		); do add_netdev "$netdev"; done
 	done
-	run ip -d address show
+	read_rdma_host
 	for netdev in $wires; do wire "$netdev"; done
-	optional 'kernel/debug/mlx5/*/cc_params/*'
-	run rdma resource show qp
-	run lldpctl
 
 	read_counters
 	if [ "$window" -gt 0 ]; then

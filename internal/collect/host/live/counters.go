@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 )
@@ -60,6 +61,12 @@ func (c *counterReader) read(r *round, plan counterPlan) (samples []snapshot.Sam
 	}
 	for _, n := range plan.netdevs {
 		add(c.readNetdev(r, n))
+		record := c.tree.recorder(r.at)
+		record.fetch(host.OnWire, host.WithCounters, n.subject())
+		record.fetch(host.OnFunction, host.WithCounters, subject{folder: n.folder() + "/device"})
+		if len(record.Files) > 0 {
+			add(snapshot.Sample{At: r.options.Now(), Folder: n.folder(), Files: record.Files}, nil)
+		}
 	}
 	return samples, failed
 }

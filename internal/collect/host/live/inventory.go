@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 )
 
@@ -32,9 +33,8 @@ func (i *inventory) read(r *round) (listing, error) {
 	if record.keep(deviceFolder, strings.Join(names, "\n"), err); err != nil {
 		return listing{settings: record.Settings}, err
 	}
-	record.folder("/sys/module")
-	i.readVerbsNodes(record)
-	readStorage(record)
+	record.fetch(host.OnHost, host.Rarely, subject{})
+	record.fetch(host.OnRDMAHost, host.Rarely, subject{})
 	i.last, i.lastRead = listing{names, record.Settings}, r.at
 	return i.last, nil
 }
@@ -49,15 +49,4 @@ func (i *inventory) listDevices() ([]string, error) {
 		return nil, errors.New("sysfs is not mounted")
 	}
 	return nil, nil
-}
-
-func (i *inventory) readVerbsNodes(record *recorder) {
-	const verbsFolder = "/sys/class/infiniband_verbs"
-	nodes, _ := i.tree.list(verbsFolder)
-	for _, node := range nodes {
-		if strings.HasPrefix(node, "uverbs") {
-			record.file(verbsFolder + "/" + node + "/ibdev")
-		}
-	}
-	record.folderBeside("dev", "infiniband")
 }

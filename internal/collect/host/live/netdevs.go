@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 )
 
@@ -15,8 +16,6 @@ type netdev struct {
 	index, address string // as the tree shows them
 	role           role
 	driver         map[string]string
-	// hasQoSFolder is true under NVIDIA's own driver, which shows the trust mode there.
-	hasQoSFolder bool
 }
 
 type role uint8
@@ -28,6 +27,8 @@ const (
 )
 
 func (n *netdev) folder() string { return netdevFolder + "/" + n.name }
+
+func (n *netdev) subject() subject { return subject{folder: n.folder()} }
 
 // maxNetdevs bounds the stack of one device. Each pod's macvlan can be in it.
 const maxNetdevs = 1024
@@ -64,15 +65,11 @@ func isFileName(name string) bool {
 // survey reads a netdev's slow facts, and returns the netdevs next to it in the stack.
 func (n *netdev) survey(record *recorder, r *round) (neighbours []string) {
 	folder := n.folder()
-	n.index, n.address = record.optional(folder+"/ifindex"), record.optional(folder+"/address")
-	isBridge := strings.Contains(record.optional(folder+"/uevent"), "DEVTYPE=bridge")
+	record.fetch(host.OnNetdev, host.Rarely, n.subject())
+	n.index, n.address = record.Files[folder+"/ifindex"], record.Files[folder+"/address"]
+	isBridge := strings.Contains(record.Files[folder+"/uevent"], "DEVTYPE=bridge")
 	entries, _ := record.tree.list(folder)
-	n.hasQoSFolder = slices.Contains(entries, "qos")
-	var below []string
-	if slices.Contains(entries, "bonding") {
-		record.optional(folder + "/bonding/mode")
-		below = strings.Fields(record.optional(folder + "/bonding/slaves"))
-	}
+	below := strings.Fields(record.Files[folder+"/bonding/slaves"])
 	isBond := len(below) > 0
 	for _, entry := range entries {
 		if upper, ok := strings.CutPrefix(entry, "upper_"); ok {
@@ -84,29 +81,19 @@ func (n *netdev) survey(record *recorder, r *round) (neighbours []string) {
 			below = append(below, lower)
 		}
 	}
-	if master := record.link(folder + "/master"); master != "" {
+	if master := record.Files[folder+"/master"]; master != "" {
 		neighbours = append(neighbours, path.Base(master))
 	}
 	link, err := r.link(n)
 	if len(below) == 0 && !isBridge && link.Kind != "openvswitch" {
 		n.role = wire
-		record.optional(folder + "/speed")
-		record.optional(folder + "/dev_port")
 		readPCIFunction(record, folder)
-		readOFED(record, folder)
+		record.fetch(host.OnWire, host.Rarely, n.subject())
 		if err == nil {
 			n.driver, _ = r.options.Kernel.Driver(n.name)
 		}
 	}
 	return append(neighbours, below...)
-}
-
-// readState reads from files what netlink cannot be asked.
-func (n *netdev) readState(record *recorder) {
-	record.files(n.folder(), "mtu", "flags")
-	if record.optional(n.folder()+"/carrier") == "" {
-		record.optional(n.folder() + "/operstate")
-	}
 }
 
 // query returns what the kernel says about the netdev in this round.

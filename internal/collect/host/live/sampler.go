@@ -147,10 +147,11 @@ func keepOneReaderOfEachNetdev(devices []snapshot.Device) {
 	readers := map[string]int{}
 	for i := range devices {
 		devices[i].Samples = slices.DeleteFunc(devices[i].Samples, func(sample snapshot.Sample) bool {
-			if _, taken := readers[sample.Netdev]; !taken {
-				readers[sample.Netdev] = i
+			listing := sample.Netdev + sample.Folder
+			if _, taken := readers[listing]; !taken {
+				readers[listing] = i
 			}
-			return sample.Netdev != "" && readers[sample.Netdev] != i
+			return readers[listing] != i
 		})
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	_ "embed"
 	"math"
+	"path"
 	"strconv"
 	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/host"
 )
 
 //go:embed collect.sh
@@ -17,8 +20,80 @@ var script string
 func Script(options Options) string {
 	root := strings.TrimRight(cmp.Or(options.Sysfs, sysfs), "/")
 	return strings.NewReplacer(
+		"\t@HOST@\n", scriptLines(host.OnHost, "", false),
+		"\t@RDMA_HOST@\n", scriptLines(host.OnRDMAHost, "", false),
+		"\t@DEVICE@\n", scriptLines(host.OnDevice, deviceInScript, false)+scriptLines(host.OnPort, deviceInScript, false),
+		"\t@NETDEV@\n", scriptLines(host.OnNetdev, netdevInScript, false),
+		"\t@WIRE@\n", scriptLines(host.OnWire, netdevInScript, false),
+		"\t@FUNCTION@\n", scriptLines(host.OnFunction, "$1/device", false),
+		"\t@WIRE_COUNTERS@\n", scriptLines(host.OnWire, netdevInScript, true)+scriptLines(host.OnFunction, netdevInScript+"/device", true),
+		"\t@DEVICE_COUNTERS@\n", scriptLines(host.OnPort, deviceInScript, true),
+		"@CM_FOLDER@", inScript(host.CMFolder, ""),
 		"@WINDOW@", strconv.Itoa(int(math.Ceil(options.Window.Seconds()))),
 		"@READ_TOS@", strconv.FormatBool(options.ReadToS),
 		"@SYSFS@", "'"+strings.ReplaceAll(root, "'", `'\''`)+"'",
 	).Replace(script)
+}
+
+// The script runs in the sysfs tree, and each of its functions has its subject's name in $1.
+const (
+	deviceInScript = "class/infiniband/$1"
+	netdevInScript = "class/net/$1"
+)
+
+var scriptPlaceholders = strings.NewReplacer("{device}", "$1", "{netdev}", "$1", "{port}", "*", "{address}", "$address")
+
+// scriptLines returns the shell lines that print the topics' files and commands of a scope.
+func scriptLines(scope host.Scope, folder string, withCounters bool) string {
+	var lines strings.Builder
+	write := func(condition, line string) {
+		if condition != "" {
+			line = "if " + condition + "; then " + line + "; fi"
+		}
+		lines.WriteString("\t" + line + "\n")
+	}
+	for _, file := range host.Files(scope, host.Script) {
+		if (file.When == host.WithCounters) == withCounters {
+			write(printFile(file, folder))
+		}
+	}
+	for _, command := range host.Commands(scope) {
+		if command.WithCounters == withCounters {
+			write(command.If, "run "+strings.ReplaceAll(command.Line, "{netdev}", `"$1"`))
+		}
+	}
+	return lines.String()
+}
+
+func inScript(pattern, folder string) string {
+	if !path.IsAbs(pattern) {
+		pattern = path.Join(folder, pattern)
+	}
+	return scriptPlaceholders.Replace(strings.TrimPrefix(pattern, sysfs+"/"))
+}
+
+// printFile returns the line that prints a file, and its condition, which may be empty.
+func printFile(file *host.KernelFile, folder string) (condition, line string) {
+	pattern := inScript(file.Path, folder)
+	if path.IsAbs(pattern) {
+		return `[ "$sys" = /sys ]`, "run ls " + pattern
+	}
+	if file.Needs != "" {
+		condition = "[ -e " + inScript(file.Needs, folder) + " ]"
+	}
+	grep := "grep -Hs "
+	if file.Kind == host.Text && file.FallbackOf == "" && file.Except == "" {
+		grep = "grep -H "
+	}
+	switch pattern = `"` + pattern + `"`; {
+	case file.Kind == host.Link:
+		return condition, "link " + pattern
+	case file.Kind == host.Folder:
+		return condition, "at ls " + pattern
+	case file.Kind == host.Unlabelled:
+		return condition, "each_file " + pattern
+	case file.Without != "":
+		return condition, "at '" + strings.TrimSpace(grep) + "v " + file.Without + "' " + pattern
+	}
+	return condition, "at '" + grep + cmp.Or(file.Only, ".") + "' " + pattern
 }

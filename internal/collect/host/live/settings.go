@@ -3,14 +3,18 @@ package live
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
+	"github.com/rocevet/rocevet/internal/driver"
 )
 
 // settings is one reading of all but the counters of a device.
@@ -34,8 +38,8 @@ type settingsReader struct {
 	ports    []*port
 	netdevs  []*netdev
 	found    settings
-	// signs is what the last sample read, for the next to compare.
-	signs signs
+	// hints is what the last sample read, for the next to compare.
+	hints changeHints
 }
 
 type port struct {
@@ -45,8 +49,8 @@ type port struct {
 	gids     gidTable
 }
 
-// signs is the cheap readings whose change means that others may have changed too.
-type signs struct {
+// changeHints holds cheap readings. When one changes, the slow settings are read again.
+type changeHints struct {
 	files, errors map[string]string
 	links         []snapshot.Link
 	gids          []string
@@ -57,18 +61,18 @@ func newSettingsReader(root, name string) *settingsReader {
 }
 
 func (s *settingsReader) read(r *round) (settings, error) {
-	now := s.readSigns(r)
-	if changed := !reflect.DeepEqual(now, s.signs); changed || r.isDue(s.surveyed) {
+	now := s.readHints(r)
+	if changed := !reflect.DeepEqual(now, s.hints); changed || r.isDue(s.surveyed) {
 		s.surveyed = time.Time{}
 		if err := s.survey(r, changed); err != nil {
 			return settings{}, err
 		}
-		// The signs are those from before the survey, so that a change during it is
+		// The hints are those from before the survey, so that a change during it is
 		// seen next time, unless the survey found other things to watch.
-		if after := s.readSigns(r); !sameSubjects(now, after) {
+		if after := s.readHints(r); !sameSubjects(now, after) {
 			now = after
 		}
-		s.surveyed, s.signs = r.at, now
+		s.surveyed, s.hints = r.at, now
 	}
 	read := s.found
 	read.current = snapshot.Settings{Files: joined(read.slow.Files, now.files), Errors: joined(read.slow.Errors, now.errors)}
@@ -78,7 +82,7 @@ func (s *settingsReader) read(r *round) (settings, error) {
 	return read, nil
 }
 
-func sameSubjects(a, b signs) bool {
+func sameSubjects(a, b changeHints) bool {
 	return len(a.files)+len(a.errors) == len(b.files)+len(b.errors) && slices.Equal(a.gids, b.gids) &&
 		slices.EqualFunc(a.links, b.links, func(a, b snapshot.Link) bool { return a.Name == b.Name && a.Index == b.Index })
 }
@@ -90,20 +94,20 @@ func joined(a, b map[string]string) map[string]string {
 	return both
 }
 
-func (s *settingsReader) readSigns(r *round) signs {
+func (s *settingsReader) readHints(r *round) changeHints {
 	record := s.tree.recorder(r.at)
-	now := signs{files: record.Files, errors: record.Errors}
+	now := changeHints{files: record.Files, errors: record.Errors}
 	for _, p := range s.ports {
-		record.files(p.folder, "state", "phys_state")
+		record.fetch(host.OnPort, host.Watched, s.subject(p))
 		now.gids = append(now.gids, p.gids.readEnd(record)...)
 	}
 	for _, n := range s.netdevs {
 		link, err := r.link(n)
 		if now.links = append(now.links, link); err != nil {
-			n.readState(record)
+			record.fetch(host.OnNetdev, host.WithoutNetlink, n.subject())
 		}
-		if n.hasQoSFolder {
-			record.optional(n.folder() + "/qos/trust")
+		if n.role != stacked {
+			record.fetch(host.OnWire, host.Watched, n.subject())
 		}
 	}
 	return now
@@ -115,25 +119,22 @@ func (s *settingsReader) survey(r *round, changed bool) error {
 	if err := s.findPorts(record); err != nil {
 		return err
 	}
-	record.link(s.folder)
-	record.files(s.folder, "node_type", "node_guid", "node_desc", "fw_ver")
-	starts := strings.Fields(record.optional(s.folder + "/parent"))
+	record.fetch(host.OnDevice, host.Rarely, subject{folder: s.folder, device: s.name})
+	starts := strings.Fields(record.Files[s.folder+"/parent"])
+	s.readPorts(record, r.options.ReadToS)
 	function := readPCIFunction(record, s.folder)
 	found := settings{}
 	for _, p := range s.ports {
-		record.optional(p.folder + "/rate")
 		if !p.ethernet {
 			continue
 		}
 		starts = append(starts, p.gids.read(record, changed)...)
-		record.optional(s.folder + "/tc/" + p.number + "/traffic_class")
 		found.counters.addPort(s.tree, p.folder, r.thorough)
 	}
 	s.netdevs = nil
 	if slices.ContainsFunc(s.ports, func(p *port) bool { return p.ethernet }) {
-		s.readConfigfs(record, r.options.ReadToS)
 		s.netdevs = findNetdevs(record, r, append(starts, record.folder(s.folder+"/device/net")...), function.parentNetdevs)
-		readDebugfs(record, function.address, function.parentAddress)
+		s.readFallbacks(record, function)
 	}
 	for _, n := range s.netdevs {
 		_, err := r.link(n)
@@ -147,6 +148,53 @@ func (s *settingsReader) survey(r *round, changed bool) error {
 	found.slow = record.Settings
 	s.found = found
 	return nil
+}
+
+func (s *settingsReader) subject(p *port) subject {
+	return subject{folder: s.folder, device: s.name, port: p.number, infiniband: !p.ethernet}
+}
+
+// readPorts makes RDMA-CM's folder for the while, if it may. It never makes that
+// of a vendor's driver, which could block the driver's unloading.
+func (s *settingsReader) readPorts(record *recorder, mayCreate bool) {
+	manager := subject{device: s.name}.locate(host.CMFolder)
+	var refused error
+	if mayCreate && slices.ContainsFunc(s.ports, func(p *port) bool { return p.ethernet }) {
+		switch err := os.Mkdir(s.tree.locate(manager), 0o755); {
+		case err == nil:
+			defer os.Remove(s.tree.locate(manager))
+		case errors.Is(err, fs.ErrNotExist):
+			refused = errors.New("configfs is not mounted, or the module rdma_cm is not loaded")
+		case !errors.Is(err, fs.ErrExist):
+			refused = cause(err)
+		}
+	}
+	for _, p := range s.ports {
+		record.fetch(host.OnPort, host.Rarely, s.subject(p))
+		for _, file := range declared()[host.OnPort] {
+			if refused != nil && strings.HasPrefix(file.Path, host.CMFolder) {
+				record.keep(s.subject(p).locate(file.Path), "", refused)
+			}
+		}
+	}
+}
+
+// readFallbacks reads the DCQCN settings of the device's PCI function, and of a
+// VF's physical function, unless its driver gave them on a netdev.
+func (s *settingsReader) readFallbacks(record *recorder, function pciFunction) {
+	family := driver.Named(path.Base(record.Files[s.folder+"/device/driver"]))
+	for _, n := range s.netdevs {
+		for _, files := range family.Congestion {
+			if folder, _, _ := strings.Cut(files.Path, "*"); !path.IsAbs(folder) && s.tree.has(n.subject().locate(folder)) {
+				return
+			}
+		}
+	}
+	for _, address := range []string{function.address, function.parentAddress} {
+		if strings.Contains(address, ":") {
+			record.fetchFallbacks(family.ID, subject{address: address})
+		}
+	}
 }
 
 func (s *settingsReader) findPorts(record *recorder) error {
@@ -164,7 +212,8 @@ func (s *settingsReader) findPorts(record *recorder) error {
 		if i < len(s.ports) && s.ports[i].number == number {
 			ports[i] = s.ports[i]
 		}
-		ports[i].ethernet = record.file(folder+"/link_layer") != "InfiniBand"
+		linkLayer, _ := s.tree.read(folder+"/link_layer", record.at)
+		ports[i].ethernet = linkLayer != "InfiniBand"
 	}
 	s.ports = ports
 	return nil
@@ -179,12 +228,9 @@ type pciFunction struct {
 
 func readPCIFunction(record *recorder, owner string) pciFunction {
 	folder := owner + "/device"
-	function := pciFunction{address: path.Base(record.link(folder))}
-	record.link(folder + "/driver")
-	for _, name := range []string{"uevent", "current_link_speed", "current_link_width", "max_link_speed", "max_link_width"} {
-		record.optional(folder + "/" + name)
+	record.fetch(host.OnFunction, host.Rarely, subject{folder: folder})
+	return pciFunction{
+		address: path.Base(record.Files[folder]), parentAddress: path.Base(record.Files[folder+"/physfn"]),
+		parentNetdevs: strings.Fields(record.Files[folder+"/physfn/net"]),
 	}
-	function.parentAddress = path.Base(record.link(folder + "/physfn"))
-	function.parentNetdevs = record.folder(folder + "/physfn/net")
-	return function
 }

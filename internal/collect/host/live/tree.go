@@ -63,6 +63,11 @@ func (t *tree) unlessFailing(path string, now time.Time, fill func() (int, error
 
 func (t *tree) list(path string) ([]string, error) { return listFolder(t.locate(path)) }
 
+func (t *tree) has(path string) bool {
+	_, err := os.Stat(t.locate(path))
+	return err == nil
+}
+
 // listFolder returns a folder's entries in natural order.
 func listFolder(path string) ([]string, error) {
 	folder, err := os.Open(path)
@@ -130,16 +135,10 @@ func (r *recorder) keep(path, text string, err error) {
 	}
 }
 
-func (r *recorder) file(path string) string {
+func (r *recorder) file(path string) error {
 	text, err := r.tree.read(path, r.at)
 	r.keep(path, text, err)
-	return text
-}
-
-func (r *recorder) files(folder string, names ...string) {
-	for _, name := range names {
-		r.file(folder + "/" + name)
-	}
+	return err
 }
 
 // optional reads a file that fails whenever the kernel has no value for it.
@@ -152,39 +151,16 @@ func (r *recorder) optional(path string) string {
 	return text
 }
 
-func (r *recorder) link(path string) string {
-	target, err := os.Readlink(r.tree.locate(path))
-	if err == nil {
+func (r *recorder) link(path string) {
+	if target, err := os.Readlink(r.tree.locate(path)); err == nil {
 		r.Files[path] = target
 	}
-	return target
 }
 
 func (r *recorder) folder(path string) []string {
 	names, err := r.tree.list(path)
 	r.keep(path, strings.Join(names, "\n"), err)
 	return names
-}
-
-// filesIn reads the files of a folder, but those to skip. It stops at one that
-// is denied, because a locked-down kernel logs every attempt.
-func (r *recorder) filesIn(folder string, skip ...string) {
-	names, err := r.tree.list(folder)
-	if err != nil {
-		r.keep(folder, "", err)
-		return
-	}
-	read, done := r.tree.readerOf(folder, r.at)
-	defer done()
-	for _, name := range names {
-		if slices.Contains(skip, name) {
-			continue
-		}
-		text, err := read(name)
-		if r.keep(folder+"/"+name, text, err); errors.Is(err, fs.ErrPermission) {
-			return
-		}
-	}
 }
 
 // folderBeside lists /top/name, if top lies beside the tree, as in /host/sys and

@@ -126,6 +126,8 @@ type Sample struct {
 	Netdev string            `json:"netdev,omitempty"`
 	Folder string            `json:"folder,omitempty"`
 	Values map[string]uint64 `json:"values,omitempty"`
+	// Files holds the texts of kernel files under Folder that count something, by their paths.
+	Files map[string]string `json:"files,omitempty"`
 	// Unread holds the error, or the text that is no number, of single counters.
 	Unread map[string]string `json:"unread,omitempty"`
 	// Error says why the listing as a whole could not be read.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rocevet/rocevet/internal/fabric"
 )
 
 // Command is one form of line that a mode accepts.
@@ -18,6 +20,8 @@ type Command struct {
 	// Key names the setting, or the kind of section. It is Head if empty.
 	Key    string
 	Topics Topic // what is in doubt when the rest cannot be read
+	// Form is what a plan needs to know of the statement, if anything.
+	Form fabric.Form
 	// Flag keeps the "no" form as a value. Otherwise "no" removes the setting.
 	Flag bool
 	// Adds keeps every line, "no" forms too, in place of the last one alone.

@@ -11,7 +11,7 @@ import (
 
 // LinkCommands are the commands of an interface that the languages share.
 var LinkCommands = slices.Concat([]Command{
-	{Head: "mtu", Args: `([1-9]\d{1,4})`, Topics: MTU},
+	{Head: "mtu", Form: fabric.PortMTU, Args: `([1-9]\d{1,4})`, Topics: MTU},
 	{Head: "speed", Args: `((?:forced |auto ?)?(?:[\d.]+[a-z]*(?:-\d+)? ?)*|sfp-1000baset auto)`, Topics: Speed},
 	{Head: "shutdown", Flag: true},
 	{Head: "shut", Key: "shutdown", Flag: true},

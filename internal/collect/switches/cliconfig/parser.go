@@ -79,7 +79,7 @@ func (p *parser) source(l line) fabric.Source { return fabric.Source{File: p.fil
 func (p *parser) statement(l line, m match) *Statement {
 	at := p.source(l)
 	at.What = strings.Clone(l.text[:min(len(l.text), 200)])
-	return &Statement{Args: m.args, No: m.no, Source: at}
+	return &Statement{Args: m.args, No: m.no, Source: at.In(m.command.Form)}
 }
 
 func (p *parser) read(l line, hasBody bool) {

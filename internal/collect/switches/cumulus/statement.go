@@ -196,5 +196,28 @@ func (c *compiler) add(what action, text string) {
 	}
 	at := c.at
 	at.What = strings.Clone(strings.Join(c.known, " "))
+	at.Form = formOf(c.path, text)
 	c.edits = append(c.edits, edit{path: c.path, action: what, value: strings.Clone(text), at: at})
+}
+
+// formOf tells a plan which statement an edit comes from.
+func formOf(path [][]string, value string) fabric.Form {
+	if len(path) < 2 || path[0][0] != "qos" {
+		return fabric.OtherForm
+	}
+	switch feature, field := path[1][0], path[len(path)-1][0]; {
+	case feature == "roce" && field == "mode" && value == modeLossless:
+		return fabric.RoCELossless
+	case feature == "roce" && field == "mode" && value == modeLossy:
+		return fabric.RoCELossy
+	case feature == "roce":
+		return fabric.RoCEMode
+	case feature == featureLinkPause:
+		return fabric.LinkPause
+	case feature == featurePFC && (field == "rx" || field == "tx"):
+		return fabric.PFCDirection
+	case feature == featureMapping && field == "trust" && value == "l3":
+		return fabric.TrustOnlyL3
+	}
+	return fabric.OtherForm
 }

@@ -157,6 +157,8 @@ func (d device) readPFC(p *cli.Port, layers cli.Layers) {
 		qos.PFC = fabric.Known[fabric.PrioritySet](0, allOff.Source)
 	case mode == nil:
 		qos.PFC = fabric.Known[fabric.PrioritySet](0, d.Default("no `priority-flow-control on`"))
+	case !mode.No && mode.Word(0) == "on" && noDrop == 0:
+		qos.PFC = fabric.Known[fabric.PrioritySet](0, mode.Source.In(fabric.PFCModeOn))
 	case mode.No || mode.Word(0) == "off" || noDrop == 0:
 		qos.PFC = fabric.Known[fabric.PrioritySet](0, mode.Source)
 	case mode.Word(0) == "auto":

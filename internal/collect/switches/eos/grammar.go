@@ -51,10 +51,10 @@ var queue = cli.NewMode(cli.Queuing, []cli.Command{
 
 // qosCommands are valid both on an interface and in a qos profile.
 var qosCommands = append([]cli.Command{
-	{Head: "qos trust", Args: `(dscp|cos)`, Flag: true, Topics: cli.Classification},
+	{Head: "qos trust", Form: fabric.TrustMode, Args: `(dscp|cos)`, Flag: true, Topics: cli.Classification},
 	{Head: "qos cos", Args: `([0-7])`, Topics: cli.Classification},
 	{Head: "service-policy", Args: `(?:type qos )?input <name>`, NoArgs: `(?:type qos )?input`, Topics: cli.Classification},
-	{Head: keyPFC, Args: `(?:mode )?(on|off|auto)`, NoArgs: `mode`, Flag: true, Topics: cli.PFC},
+	{Head: keyPFC, Form: fabric.PFCMode, Args: `(?:mode )?(on|off|auto)`, NoArgs: `mode`, Flag: true, Topics: cli.PFC},
 	{Head: "priority-flow-control priority", Args: `<priorities> (no-drop|drop)`, NoArgs: `<priorities>`, Adds: true, Topics: cli.PFC},
 	{Head: keyWatchdog, Flag: true, Topics: cli.Watchdog},
 	{Head: keyWatchdog + " port action", Args: `([a-z-]+)`, Topics: cli.Watchdog},
@@ -68,7 +68,7 @@ var qosCommands = append([]cli.Command{
 }, cli.Ignore("qos dscp", "shape rate", "service-policy type pbr", "service-policy type qos output", "service-policy type pdp")...)
 
 var port = cli.NewMode(0, cli.LinkCommands, qosCommands, []cli.Command{
-	{Head: "l2 mtu", Args: `([1-9]\d{1,4})`, Topics: cli.MTU},
+	{Head: "l2 mtu", Form: fabric.L2MTU, Args: `([1-9]\d{1,4})`, Topics: cli.MTU},
 	{Head: "l2 mru", Args: `([1-9]\d{1,4})`, Topics: cli.MTU},
 	{Head: "service-profile", Args: `<name>`, Topics: cli.AllQoS},
 	{Head: "profile", Args: `<name>`},
@@ -78,7 +78,7 @@ var port = cli.NewMode(0, cli.LinkCommands, qosCommands, []cli.Command{
 var policyMap = cli.NewMode(cli.Classification, []cli.Command{{
 	Head: "class", Args: `<name>`, Topics: cli.Classification,
 	Opens: cli.NewMode(cli.Classification,
-		[]cli.Command{{Head: "set traffic-class", Args: `([0-7])`, Topics: cli.Classification}},
+		[]cli.Command{{Head: "set traffic-class", Form: fabric.PolicyAction, Args: `([0-7])`, Topics: cli.Classification}},
 		cli.Ignore("set cos", "set dscp", "set drop-precedence", "police")),
 }}, cli.Ignore("counter"))
 
@@ -103,7 +103,7 @@ var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
 	{Head: "qos rewrite dscp"},
 	{Head: "qos random-detect ecn global-buffer", Args: thresholds, Topics: cli.ECN},
 
-	{Head: "priority-flow-control all", Args: `(off)`, Topics: cli.PFC},
+	{Head: "priority-flow-control all", Form: fabric.PFCOffEverywhere, Args: `(off)`, Topics: cli.PFC},
 	{Head: keyWatchdog + " default timeout", Args: `<real>`, Topics: cli.Watchdog},
 	{Head: keyWatchdog + " default recovery-time", Args: `<real>(?: forced)?`, Topics: cli.Watchdog},
 	{Head: keyWatchdog + " action", Args: `([a-z-]+)`, Topics: cli.Watchdog},

@@ -36,7 +36,7 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 	qos := &p.QoS
 	qos.PFC, qos.Watchdog = fabric.Known[fabric.PrioritySet](0, d.Default("no congestion-notification-profile")), d.watchdog(profile)
 	if profile != nil {
-		qos.PFC = fabric.Known[fabric.PrioritySet](0, profile.source())
+		qos.PFC, qos.Policies.Pause = fabric.Known[fabric.PrioritySet](0, profile.source()), profile.word
 	}
 	enable := func(point codedStanza, priority fabric.Priority, class fabric.Fact[fabric.ClassID]) {
 		qos.PFC = fabric.Known(qos.PFC.Value()|fabric.Priorities(priority), point.source())
@@ -54,13 +54,15 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 		case d.queues[class.Value()].lossless.Value():
 			enable(point, priorityOf(p, class.Value()), class)
 		default:
-			d.misapplied(profile, point.node, fmt.Sprintf("DSCP %d is not classified into a no-loss forwarding class", point.code))
+			defect := misapplied(profile, point.node, fmt.Sprintf("DSCP %d is not classified into a no-loss forwarding class", point.code))
+			defect.Ineffective = fabric.PausedDSCP{Profile: profile.word, DSCP: fabric.DSCP(point.code)}
+			d.Defect(defect)
 		}
 	}
 	for _, point := range outputs {
 		id, ok := queueAt(p, fabric.Priority(point.code)).Get()
 		if paused := point.at("flow-control-queue"); ok && paused != nil && qos.PFC.Value().Has(fabric.Priority(point.code)) && paused.at(strconv.Itoa(int(id))) == nil {
-			d.misapplied(profile, paused, fmt.Sprintf("pause for priority %d does not stop queue %d, which carries it", point.code, id))
+			d.Defect(misapplied(profile, paused, fmt.Sprintf("pause for priority %d does not stop queue %d, which carries it", point.code, id)))
 		}
 	}
 	if cable := profile.value("input", "cable-length"); cable != nil {
@@ -68,8 +70,8 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 	}
 }
 
-func (d *device) misapplied(profile, at *node, detail string) {
-	d.Defect(fabric.Defect{Kind: fabric.Misapplied, Object: "congestion-notification-profile " + profile.word, Detail: detail, Source: at.source()})
+func misapplied(profile, at *node, detail string) fabric.Defect {
+	return fabric.Defect{Kind: fabric.Misapplied, Object: "congestion-notification-profile " + profile.word, Detail: detail, Source: at.source()}
 }
 
 // numberQueues gives a queue its `pfc-priority`; or, if it is lossless, the

@@ -92,7 +92,40 @@ func (n *node) path() []string {
 }
 
 func (n *node) source() fabric.Source {
-	return fabric.Source{File: n.file, Line: n.line, What: strings.Join(n.path(), " ")}
+	path := n.path()
+	return fabric.Source{File: n.file, Line: n.line, What: strings.Join(path, " "), Form: formOf(path)}
+}
+
+// formOf tells a plan which statement a path is.
+func formOf(path []string) fabric.Form {
+	starts := func(words ...string) bool { return len(path) > len(words) && slices.Equal(path[:len(words)], words) }
+	// endsWith takes "" for any word.
+	endsWith := func(words ...string) bool {
+		tail := path[max(0, len(path)-len(words)):]
+		return slices.EqualFunc(tail, words, func(word, wanted string) bool { return wanted == "" || word == wanted })
+	}
+	isProfile := starts("class-of-service", "congestion-notification-profile") && len(path) > 4
+	switch {
+	case starts("firewall"):
+		return fabric.PolicyAction
+	case starts("interfaces") && endsWith("interfaces", "", "mtu", ""):
+		return fabric.PortMTU
+	case starts("interfaces") && endsWith("family", "inet", "mtu", ""):
+		return fabric.ProtocolMTU
+	case starts("interfaces") && endsWith("flow-control"):
+		return fabric.LinkPause
+	case starts("class-of-service", "interfaces") && endsWith("classifiers", markingDSCP, ""):
+		return fabric.DSCPMapUse
+	case starts("class-of-service", "interfaces") && endsWith("classifiers", markingPCP, ""):
+		return fabric.PCPMapUse
+	case isProfile && endsWith("mru", ""):
+		return fabric.ClassMTU
+	case isProfile && path[3] == "input" && path[4] == markingDSCP:
+		return fabric.PFCByDSCP
+	case isProfile && path[3] == "input" && path[4] == markingPCP:
+		return fabric.PFCByPCP
+	}
+	return fabric.OtherForm
 }
 
 // fraction reads a percentage.

@@ -60,7 +60,7 @@ var attachments = []cli.Command{
 }
 
 var port = cli.NewMode(0, cli.LinkCommands, attachments, []cli.Command{
-	{Head: keyPFC, Args: `(on|off|auto)(?: send-tlv)?`, Topics: cli.PFC},
+	{Head: keyPFC, Form: fabric.PFCMode, Args: `(on|off|auto)(?: send-tlv)?`, Topics: cli.PFC},
 	{Head: keyWatchdog, Args: `(on|off)(?: disable-action| interface-multiplier \d+)*`, Topics: cli.Watchdog},
 	{Head: "inherit port-profile", Args: `<name>`},
 	{Head: "vpc peer-link"},
@@ -68,13 +68,13 @@ var port = cli.NewMode(0, cli.LinkCommands, attachments, []cli.Command{
 }, cli.Ignore("priority-flow-control long-distance", "buffer-boost"))
 
 var qosClass = cli.NewMode(cli.Classification, []cli.Command{
-	{Head: "set qos-group", Args: `([0-7])`, Topics: cli.Classification},
+	{Head: "set qos-group", Form: fabric.PolicyAction, Args: `([0-7])`, Topics: cli.Classification},
 	{Head: "set dscp", Args: `<dscps>`, Topics: cli.Classification},
 }, cli.Ignore("set cos", "set precedence", "set dlb", "set load-sharing", "police"))
 
 var networkClass = cli.NewMode(cli.PFC|cli.MTU, []cli.Command{
 	{Head: "mtu", Args: `([1-9]\d{2,4})`, Topics: cli.MTU},
-	{Head: "pause", Args: `(?:no-drop ?)?(?:` + pauseLimits + ` ?)?(?:pfc-cos <priorities>)?( receive)?`, NoArgs: `pfc-cos`, Topics: cli.PFC},
+	{Head: "pause", Form: fabric.ClassPause, Args: `(?:no-drop ?)?(?:` + pauseLimits + ` ?)?(?:pfc-cos <priorities>)?( receive)?`, NoArgs: `pfc-cos`, Topics: cli.PFC},
 	{Head: "congestion-control", Args: `(?:random-detect ?|tail-drop ?)?` + wred, Topics: cli.ECN},
 }, cli.Ignore("set cos", "multicast-optimize", "dpp", "match qos-group", "queue-limit"))
 
@@ -109,7 +109,7 @@ var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
 
 	{Head: keyWatchdog, Args: `(on|off)`, Topics: cli.Watchdog},
 	{Head: "priority-flow-control watch-dog interval", Args: `<n>`, Topics: cli.Watchdog},
-	{Head: "priority-flow-control override-interface mode off"},
+	{Head: "priority-flow-control override-interface mode off", Form: fabric.PFCOffEverywhere},
 	{Head: "mac address-table aging-time", Args: `<n>`},
 	{Head: "ip arp timeout", Args: `<n>`},
 },

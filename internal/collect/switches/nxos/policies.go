@@ -58,6 +58,9 @@ func (d device) readNetworkQoS(p *cli.Port) networkQoS {
 			}
 			priorities := pausedPriorities(p, group, pause)
 			class.Priority = fabric.Known(priorities.Priority(int(group)), pause.Source)
+			if pause.Name(4) != "" {
+				class.Priority = fabric.Known(class.Priority.Value(), pause.Source.In(fabric.ClassObeysPause))
+			}
 			readPauseLimits(&class.Buffer, pause)
 			if pause.Name(4) == "" { // "receive" obeys pause and never sends it
 				network.noDrop = fabric.Known(network.noDrop.Value()|fabric.PrioritySet(priorities), pause.Source)

@@ -101,7 +101,7 @@ func (d device) readPFC(p *cli.Port, policies cli.Layers) {
 		}
 	}
 	if mode.Word(0) != "on" {
-		p.QoS.PFC = fabric.Known[fabric.PrioritySet](0, d.Default("no `priority-flow-control mode on`"))
+		p.QoS.PFC = fabric.Known[fabric.PrioritySet](0, d.Default("no `priority-flow-control mode on`").In(fabric.PFCMode))
 		return
 	}
 	p.Doubt(doubts...)

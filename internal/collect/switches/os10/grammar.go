@@ -53,8 +53,8 @@ var attachments = []cli.Command{
 	{Head: keyQoS, Args: `<name>`, Topics: cli.Classification},
 	{Head: keyNetwork, Args: `<name>`, Topics: cli.PFC},
 	{Head: keyQueuing, Args: `<name>`, Topics: cli.Queuing},
-	{Head: keyDSCP, Args: `<name>`, Topics: cli.Classification},
-	{Head: keyDot1p, Args: `<name>`, Topics: cli.Classification},
+	{Head: keyDSCP, Form: fabric.DSCPMapUse, Args: `<name>`, Topics: cli.Classification},
+	{Head: keyDot1p, Form: fabric.PCPMapUse, Args: `<name>`, Topics: cli.Classification},
 	{Head: kindQueues, Args: `<name>`, Topics: cli.Queuing},
 }
 
@@ -81,7 +81,7 @@ func trustMap(args string) *cli.Mode {
 
 var (
 	qosPolicy = policyOf(cli.Classification,
-		[]cli.Command{{Head: "set qos-group", Args: `([0-7])`, Topics: cli.Classification}},
+		[]cli.Command{{Head: "set qos-group", Form: fabric.PolicyAction, Args: `([0-7])`, Topics: cli.Classification}},
 		cli.Ignore("set cos", "set dscp", "set color", "police"))
 
 	networkPolicy = policyOf(cli.PFC, []cli.Command{

@@ -36,8 +36,8 @@ const (
 )
 
 var port = cli.NewMode(0, cli.LinkCommands, []cli.Command{
-	{Head: "qos-map " + mapDSCP, Args: `<name>`, Topics: cli.Classification},
-	{Head: "qos-map " + mapDot1p, Args: `<name>`, Topics: cli.Classification},
+	{Head: "qos-map " + mapDSCP, Form: fabric.DSCPMapUse, Args: `<name>`, Topics: cli.Classification},
+	{Head: "qos-map " + mapDot1p, Form: fabric.PCPMapUse, Args: `<name>`, Topics: cli.Classification},
 	{Head: "qos-map " + mapQueue, Args: `<name>`, Topics: cli.Queuing},
 	{Head: "qos-map " + mapPriority, Args: `<name>`, Topics: cli.PFC},
 	{Head: "scheduler-policy", Args: `<name>`, Topics: cli.Scheduling},

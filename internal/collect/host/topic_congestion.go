@@ -1,38 +1,76 @@
 package host
 
 import (
+	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// congestion holds DCQCN settings under mlx5's OFED names, or the driver's own.
-// ECN enablement is under notifyKey or reactKey and the priority.
-type congestion map[string]*stated[int64]
+// congestionTopic is a NIC's side of DCQCN, wherever its driver keeps that.
+var congestionTopic = topic{files: congestionFiles()}
 
-const (
-	notifyKey = "roce_np/enable/"
-	reactKey  = "roce_rp/enable/"
-)
-
-// debugfsNames gives OFED's name for those debugfs files where it is not just
-// the file's without "rp_" or "np_".
-var debugfsNames = map[string]string{
-	"rp_min_dec_fac": "rpg_min_dec_fac", "rp_min_rate": "rpg_min_rate", "rp_max_rate": "rpg_max_rate", "rp_gd": "rpg_gd",
-	"rp_time_reset": "rpg_time_reset", "rp_byte_reset": "rpg_byte_reset", "rp_threshold": "rpg_threshold",
-	"rp_ai_rate": "rpg_ai_rate", "rp_hai_rate": "rpg_hai_rate",
-	"rp_clamp_tgt_rate_ati": "clamp_tgt_rate_after_time_inc", "np_cnp_prio": "cnp_802p_prio",
+var noCongestion = &fabric.Gap{
+	Detail: "the input does not show the NIC's ECN and DCQCN settings",
+	Remedy: "run as root with debugfs mounted, or add the output of `grep -r . /sys/class/net/NETDEV/ecn`",
 }
 
-func debugfsName(file string) string {
-	if name, ok := debugfsNames[file]; ok {
-		return name
+func congestionFiles() (files []KernelFile) {
+	for _, family := range driver.Families {
+		for _, own := range family.Congestion {
+			declared := KernelFile{Scope: OnPort, Path: own.Path, Kind: Text, Except: own.Except, RoCEOnly: true}
+			switch {
+			case !path.IsAbs(own.Path):
+				declared.Scope, declared.Kind = OnWire, Optional
+			case strings.Contains(own.Path, "{address}"):
+				declared.Scope = OnFunction
+			}
+			if own.IsFallback {
+				declared.FallbackOf = family.ID
+			}
+			declared.read = func(f *file) { readCongestion(f, own) }
+			files = append(files, declared)
+		}
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(file, "rp_"), "np_")
+	return files
 }
+
+// unopenedFolder is the setting that holds the error from opening a folder of settings.
+const unopenedFolder = "a folder of settings"
+
+func readCongestion(f *file, files driver.CongestionFiles) {
+	var c *congestion
+	switch {
+	case f.port != nil:
+		c = &f.port.congestion
+	case f.netdev != nil:
+		c = &f.netdev.congestion
+	default:
+		c = &f.slot.congestion
+	}
+	parse := integer(files.Base)
+	switch _, isNumber := parse(f.text); {
+	case f.isFolder:
+		store(f, c.setting(unopenedFolder), parse)
+	case files.IsSwitch:
+		for p := range fabric.Priority(fabric.PriorityCount) {
+			store(f, c.setting(driver.Notify.Setting(p)), parse)
+			store(f, c.setting(driver.React.Setting(p)), parse)
+		}
+	case files.Setting != nil:
+		store(f, c.setting(files.Setting(f.path)), parse)
+	case isNumber || f.port == nil: // a port's folder in configfs also holds words
+		store(f, c.setting(path.Base(f.path)), parse)
+	}
+}
+
+// congestion holds DCQCN settings by the names that their driver family gives them.
+type congestion map[string]*stated[int64]
 
 func (c *congestion) setting(name string) *stated[int64] {
 	if *c == nil {
@@ -55,16 +93,8 @@ func integer(base int) func(string) (int64, bool) {
 	}
 }
 
-// readSwitch reads a file that turns ECN on or off for every priority at once.
-func (c *congestion) readSwitch(f *file, base int) {
-	for p := range fabric.Priority(fabric.PriorityCount) {
-		store(f, c.setting(notifyKey+p.String()), integer(base))
-		store(f, c.setting(reactKey+p.String()), integer(base))
-	}
-}
-
 // congestionModel joins the settings found in several places; the first to know one wins.
-func (h *host) congestionModel(owner string, places ...congestion) fabric.Congestion {
+func (h *host) congestionModel(owner string, family fabric.Driver, places ...congestion) fabric.Congestion {
 	model := fabric.Congestion{Gap: *noCongestion}
 	settings := 0
 	for _, place := range places {
@@ -87,27 +117,21 @@ func (h *host) congestionModel(owner string, places ...congestion) fabric.Conges
 		on := fabric.Map(fact, func(n int64) bool { return n != 0 })
 		priority, err := fabric.ParsePriority(name[strings.LastIndexByte(name, '/')+1:])
 		switch {
-		case strings.HasPrefix(name, notifyKey) && err == nil:
+		case err == nil && name == driver.Notify.Setting(priority):
 			model.Notify[priority] = on
-		case strings.HasPrefix(name, reactKey) && err == nil:
+		case err == nil && name == driver.React.Setting(priority):
 			model.React[priority] = on
-		case name != debugfsFolder:
+		case name != unopenedFolder:
 			model.Parameters[name] = fact
 		}
 	}
 	if len(model.Parameters) > 0 && len(model.React) == 0 && model.Gap == *noCongestion {
-		model.Gap = fabric.Gap{
-			Detail: "the input has DCQCN parameters, but not whether ECN is on; the inbox mlx5 driver does not show that",
-			Remedy: "check ROCE_CC_PRIO_MASK with `mlxconfig`, or watch the CNP counters under load",
-		}
+		model.Gap = cmp.Or(driver.Of(family).HiddenECN, model.Gap)
 	}
 	model.CNPDSCP = below[fabric.DSCP](facts["cnp_dscp"], fabric.DSCPCount, model.Gap)
 	model.CNPPriority = below[fabric.Priority](facts["cnp_802p_prio"].Or(facts["cnp_prio"]), fabric.PriorityCount, model.Gap)
 	return model
 }
-
-// debugfsFolder is the setting that holds the error from opening the folder itself.
-const debugfsFolder = "cc_params"
 
 func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fabric.Fact[T] {
 	switch n, known := fact.Get(); {

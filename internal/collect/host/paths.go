@@ -1,0 +1,211 @@
+package host
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The declared files, by the folder that their path starts in.
+var (
+	deviceFiles, netdevFiles, functionFiles, absoluteFiles []*KernelFile
+	// kernelFolders begin every path that is worth reading.
+	kernelFolders = []string{"/sys/"}
+)
+
+func indexFiles() {
+	for _, declared := range kernelFiles {
+		switch {
+		case path.IsAbs(declared.Path):
+			absoluteFiles = append(absoluteFiles, declared)
+			if start, _, _ := strings.Cut(declared.Path, "*"); !isKernelPath(start) {
+				kernelFolders = append(kernelFolders, start)
+			}
+		case declared.Scope == OnDevice || declared.Scope == OnPort:
+			deviceFiles = append(deviceFiles, declared)
+		case declared.Scope == OnFunction:
+			functionFiles = append(functionFiles, declared)
+		default:
+			netdevFiles = append(netdevFiles, declared)
+		}
+	}
+}
+
+func isKernelPath(arg string) bool {
+	return slices.ContainsFunc(kernelFolders, func(start string) bool { return strings.HasPrefix(arg, start) })
+}
+
+// placeholders holds what a path has where its pattern has {device}, {port} and {address}.
+type placeholders struct{ device, port, address string }
+
+// match compares a path with a pattern, part by part.
+func match(pattern, filePath string) (found placeholders, ok bool) {
+	for {
+		want, restOfPattern, moreWanted := strings.Cut(pattern, "/")
+		part, restOfPath, more := strings.Cut(filePath, "/")
+		switch want {
+		case part, "*":
+			ok = true
+		case "{device}":
+			found.device, ok = part, isName(part)
+		case "{port}":
+			found.port, ok = part, isDigits(part)
+		case "{address}":
+			found.address, ok = part, isPCIAddress(part)
+		default:
+			if ok = strings.Contains(want, "*"); ok {
+				ok, _ = path.Match(want, part)
+			}
+		}
+		if !ok || !more || !moreWanted {
+			return found, ok && more == moreWanted
+		}
+		pattern, filePath = restOfPattern, restOfPath
+	}
+}
+
+// declaration returns the first of some declared files that a path is, or nil.
+func declaration(files []*KernelFile, filePath string) (*KernelFile, placeholders) {
+	for _, declared := range files {
+		found, ok := match(declared.Path, filePath)
+		if ok && (declared.Except == "" || path.Base(filePath) != declared.Except) || declared.alike != nil && declared.alike(filePath) {
+			return declared, found
+		}
+	}
+	return nil, placeholders{}
+}
+
+// place is a path cut at the folder of a device.
+type place struct {
+	class, name, rest string
+	pciAddress        string // of the device, if the path shows it
+}
+
+// locate finds the device in /sys/class/net/eth0/mtu, /sys/devices/.../net/eth0/mtu and the like.
+func locate(filePath string) (p place, ok bool) {
+	if !strings.HasPrefix(filePath, "/sys/") || strings.HasPrefix(filePath, "/sys/module/") || strings.HasPrefix(filePath, "/sys/kernel/") {
+		return p, false
+	}
+	for rest := filePath[1:]; rest != ""; {
+		var folder string
+		folder, rest, _ = strings.Cut(rest, "/")
+		if folder == "infiniband" || folder == "net" {
+			p.class = folder
+			p.name, p.rest, _ = strings.Cut(rest, "/")
+			return p, isName(p.name) && p.name != "lo" && p.name != "bonding_masters"
+		}
+		if p.pciAddress = ""; isPCIAddress(folder) {
+			p.pciAddress = folder
+			if declared, _ := declaration(functionFiles, rest); declared != nil && declared.Kind != Folder && rest != "" {
+				return place{class: "pci", name: folder, rest: rest}, true
+			}
+		}
+	}
+	return p, false
+}
+
+// isUsedFile reports whether a file of a copied tree can hold a fact.
+func isUsedFile(filePath string) bool {
+	if p, ok := locate(filePath); ok {
+		folder, _, _ := strings.Cut(p.rest, "/")
+		return !slices.Contains([]string{"queues", "statistics", "power"}, folder)
+	}
+	declared, _ := declaration(absoluteFiles, filePath)
+	return declared != nil
+}
+
+// read is the one way in for kernel files: live, from a snapshot, a transcript or a sosreport.
+func (f *file) read() {
+	f.text = strings.TrimSpace(f.text)
+	switch p, ok := locate(f.path); {
+	case !ok:
+		f.readAbsolute()
+	case f.isMissing():
+	case p.class == "infiniband":
+		f.device = f.h.device(p.name, f.source)
+		if folder, rest, _ := strings.Cut(p.rest, "/"); folder == "ports" || folder == "tc" {
+			digits, _, _ := strings.Cut(rest, "/")
+			if number, ok := portNumber(digits); ok {
+				f.port = f.device.port(number)
+			} else if digits != "" {
+				return
+			}
+		}
+		f.readBelow(&f.device.slot, p, deviceFiles)
+	case p.class == "net":
+		f.netdev = f.h.netdev(p.name)
+		f.readBelow(&f.netdev.slot, p, netdevFiles)
+	default:
+		f.readFunctionFile(f.h.slotAt(p.name, f.source), p.rest)
+	}
+}
+
+func (f *file) readAs(files []*KernelFile, relative string) {
+	if declared, _ := declaration(files, relative); declared != nil && declared.read != nil {
+		declared.read(f)
+	}
+}
+
+func (f *file) readAbsolute() {
+	declared, found := declaration(absoluteFiles, f.path)
+	if declared == nil && f.failed {
+		declared, found = declaration(absoluteFiles, f.path+"/*")
+		f.isFolder = true
+	}
+	if declared == nil || declared.read == nil || (f.isMissing() && declared.Kind != Folder) {
+		return
+	}
+	if found.device != "" {
+		number, ok := portNumber(cmp.Or(found.port, "1"))
+		if !ok {
+			return
+		}
+		f.device = f.h.device(found.device, f.source)
+		f.port = f.device.port(number)
+	}
+	if found.address != "" {
+		f.slot = f.h.slotAt(found.address, f.source)
+	}
+	declared.read(f)
+}
+
+// readBelow reads a file in the folder of a netdev or RDMA device. It takes the
+// owner's PCI address from the path, or from the target of a link.
+func (f *file) readBelow(slot **pciSlot, p place, files []*KernelFile) {
+	switch {
+	case f.failed:
+	case p.rest == "":
+		p.pciAddress = path.Base(path.Dir(path.Dir(f.text)))
+	case p.rest == "device":
+		p.pciAddress = path.Base(f.text)
+	case p.rest == "device/uevent":
+		p.pciAddress = flagValue(strings.Fields(f.text), "PCI_SLOT_NAME")
+	}
+	if p.pciAddress != "" {
+		f.h.place(slot, p.pciAddress, f.from())
+	}
+	if rest, ok := strings.CutPrefix(p.rest, "device/"); ok {
+		*slot = cmp.Or(*slot, &pciSlot{})
+		f.readFunctionFile(*slot, rest)
+	} else {
+		f.readAs(files, p.rest)
+	}
+}
+
+func (f *file) readFunctionFile(slot *pciSlot, name string) {
+	if f.failed {
+		return
+	}
+	rest, inNetdev := strings.CutPrefix(name, "net/")
+	if netdev, rest, _ := strings.Cut(rest, "/"); inNetdev && isName(netdev) {
+		f.netdev, f.port = f.h.netdev(netdev), nil
+		if !slices.Contains(slot.netdevs, f.netdev.name) {
+			slot.netdevs = append(slot.netdevs, f.netdev.name)
+		}
+		f.readAs(netdevFiles, rest)
+		return
+	}
+	f.slot = slot
+	f.readAs(functionFiles, name)
+}

@@ -1,0 +1,57 @@
+package input
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Program is a program whose output some reader takes. Its name tells a command
+// from prose after a prompt that names no user, and a sosreport's file from any other.
+type Program struct {
+	Name string
+	// Bare is true when it is run without arguments too.
+	Bare bool
+	// NeedsPrompt is true when its name is too common a word to show that a line is a command.
+	NeedsPrompt bool
+}
+
+var programs = map[string]Program{"hostname": {Name: "hostname", Bare: true}}
+
+// AddPrograms makes programs known. It is for a reader's package to call while it is initialised.
+func AddPrograms(added ...Program) {
+	for _, program := range added {
+		programs[program.Name] = program
+	}
+}
+
+var (
+	// shellCommand matches the commands that any transcript may have.
+	shellCommand = regexp.MustCompile(`^(?:sudo |ip +(?:-|(?:a|addr|address|l|link)(?: +(?:show|s|ls|list)\b|$))|` +
+		`(?:cat|grep|ls|tail|head|readlink) .*/|date(?: +[-+'"]|$)|sleep \d|(?:drbdsetup|kubectl) )`)
+	// bareArguments matches what may follow a Bare program: an option, a device's name, or a pipe.
+	bareArguments = regexp.MustCompile(`^(?: *-| *\w+\d| *\||$)`)
+)
+
+// isKnownCommand tells a command from prose.
+func isKnownCommand(text string) bool {
+	name, arguments, _ := strings.Cut(strings.Replace(text, "|", " |", 1), " ")
+	switch program, known := programs[name]; {
+	case !known || program.NeedsPrompt:
+		return shellCommand.MatchString(text)
+	case program.Bare:
+		return bareArguments.MatchString(arguments)
+	}
+	return arguments != ""
+}
+
+// commandFromName reads a sosreport's file name, such as "ethtool_-S_ens1".
+// Underscores within an argument are lost; readers rejoin device names.
+func commandFromName(file string) []string {
+	words := strings.FieldsFunc(Stem(file), func(r rune) bool { return r == '_' })
+	for n := min(len(words), 3); n > 0; n-- {
+		if name := strings.Join(words[:n], "_"); programs[name].Name != "" {
+			return append([]string{name}, words[n:]...)
+		}
+	}
+	return nil
+}

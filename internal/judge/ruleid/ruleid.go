@@ -1,0 +1,31 @@
+// Package ruleid names the rules that code outside package rules depends on.
+package ruleid
+
+import "slices"
+
+// ID is the ID of a rule. A test holds each of these to the catalogue.
+type ID string
+
+// The rules.
+const (
+	ECNBeforePause ID = "ecn/before-pause"
+	ECNEnabled     ID = "ecn/enabled"
+	FabricDSCP     ID = "fabric/dscp"
+	FabricMTU      ID = "fabric/mtu"
+	FabricOutlier  ID = "fabric/outlier"
+	FabricPFC      ID = "fabric/pfc"
+	NetMTU         ID = "net/mtu"
+	PFCGlobalPause ID = "pfc/global-pause"
+	PFCHeadroom    ID = "pfc/headroom"
+	PFCPriorities  ID = "pfc/priorities"
+	PFCWatchdog    ID = "pfc/watchdog"
+	PFCXon         ID = "pfc/xon"
+	QoSCNPMap      ID = "qos/cnp-map"
+	QoSDCBX        ID = "qos/dcbx"
+	QoSDSCPMap     ID = "qos/dscp-map"
+	QoSTrust       ID = "qos/trust"
+	RoCEToS        ID = "roce/tos"
+)
+
+// Among reports whether the Rule of a finding is one of the IDs.
+func Among(rule string, ids ...ID) bool { return slices.Contains(ids, ID(rule)) }
