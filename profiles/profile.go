@@ -14,9 +14,13 @@ import (
 // FormatVersion is the newest version of the file format that Load reads.
 const FormatVersion = 1
 
-// LatestRevision is the revision of the built-in profiles. Under a profile
-// that pins an earlier one, the rules added since only warn.
+// LatestRevision is the revision of the first release. It keeps its value, so
+// that a program which pins it keeps its verdicts. NewestRevision gives today's.
 const LatestRevision = 1
+
+// NewestRevision returns the revision of the built-in profiles. Under a profile
+// that pins an earlier one, the rules added since only warn.
+func NewestRevision() int { return 2 }
 
 // Profile says what a healthy fabric looks like. Get one from Load or Parse.
 type Profile struct {

@@ -18,8 +18,8 @@ func (p *Profile) validate() error {
 			errs = append(errs, p.placeOf(keys...).errorf("%s", message))
 		}
 	}
-	refuse(p.Revision > LatestRevision,
-		fmt.Sprintf("revision %d is newer than this rocevet has (%d): upgrade rocevet", p.Revision, LatestRevision), "revision")
+	refuse(p.Revision > NewestRevision(),
+		fmt.Sprintf("revision %d is newer than this rocevet has (%d): upgrade rocevet", p.Revision, NewestRevision()), "revision")
 	refuse(p.ECN.Mode == Needed && p.RoCE.DSCP == p.CNP.DSCP && p.RoCE.Priority != p.CNP.Priority,
 		fmt.Sprintf("roce and cnp both have DSCP %d, which cannot map to priorities %d and %d at once",
 			p.RoCE.DSCP, p.RoCE.Priority, p.CNP.Priority), "cnp.dscp", "roce.dscp")

@@ -85,7 +85,7 @@ func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) 
 		peers: make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)), inScope: map[*fabric.Port]bool{},
 	}}
 	a.result = Result{
-		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.LatestRevision), profile.Digest()},
+		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.NewestRevision()), profile.Digest()},
 		Findings: []Finding{},
 		Devices:  []DeviceVerdict{},
 		Coverage: Coverage{Statuses: map[Status]int{}, NotSeen: []string{}, OutOfScope: []UnjudgedPort{}, Notes: []Note{}},

@@ -37,7 +37,9 @@ type Rule struct {
 
 // fixOrder lists the prefixes of rule IDs in the order in which faults are
 // best fixed: each can cause symptoms in those after it.
-var fixOrder = []string{"device", "link", "net", "roce", "bond", "qos", "pfc", "ecn", "buffer", "fabric", "path", "traffic"}
+var fixOrder = []string{
+	"input", "cluster", "device", "host", "pcie", "gpu", "link", "net", "roce", "bond", "qos", "pfc", "ecn", "buffer", "fabric", "path", "traffic",
+}
 
 var catalogue = sync.OnceValue(func() []Rule {
 	var all []Rule

@@ -59,7 +59,7 @@ func newProfileListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				list = append(list, builtinProfile{name, profiles.LatestRevision, profile.Description})
+				list = append(list, builtinProfile{name, profiles.NewestRevision(), profile.Description})
 			}
 			return writeTextOrJSON(cmd, &output, list)
 		},

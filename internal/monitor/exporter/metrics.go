@@ -105,7 +105,7 @@ func (e *Exporter) describe(j *Judgement) families {
 
 func (f families) addProfile(profile *profiles.Profile, digest string) {
 	f.add(profileInfo, labels{}.with("name", profile.Name).with("digest", digest).
-		with("revision", strconv.Itoa(cmp.Or(profile.Revision, profiles.LatestRevision))).
+		with("revision", strconv.Itoa(cmp.Or(profile.Revision, profiles.NewestRevision()))).
 		with("dscp", fmt.Sprint(profile.RoCE.DSCP)).with("priority", profile.RoCE.Priority.String()), 1)
 }
 
