@@ -26,6 +26,11 @@ func statusesOf(t *testing.T, inputs []string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return statusesIn(t, model)
+}
+
+func statusesIn(t *testing.T, model *fabric.Fabric) []string {
+	t.Helper()
 	profile, err := profiles.Load(profiles.Default)
 	if err != nil {
 		t.Fatal(err)

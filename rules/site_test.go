@@ -139,6 +139,7 @@ func countNothing(p *fabric.Port) {
 		feed.Readings = append(feed.Readings, fabric.Reading{At: at, Values: slices.Repeat([]uint64{7654321}, len(feed.Columns))})
 	}
 	p.Counters.Feeds = []*fabric.Feed{feed}
+	omit(p, fabric.PCIeFatal, fabric.PCIeNonFatal, fabric.PCIeCorrectable) // even an old fatal error would count
 	if p.RDMA == nil {
 		omit(p, fabric.RxRDMABytes, fabric.TxRDMABytes, fabric.RxRDMAPackets, fabric.TxRDMAPackets)
 	}

@@ -115,6 +115,18 @@ groups:
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#deviceguid
       - alert: RoCELinkFault
         expr: |-
+          last_over_time(roce_rule_status{rule="pcie/errors", status="fail"}[2m])
+          or ignoring (status) last_over_time(roce_rule_status{rule="pcie/errors", status="warn"}[2m])
+        for: 5m
+        labels:
+          rule: pcie/errors
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: The adapter had a fatal PCIe error between the readings; or it had one earlier, or other errors are growing (a warning)."
+          description: "A corrected error costs a replay, and so bandwidth. A fatal one resets the adapter, which ends its connections. First check: Read the kernel's AER messages in `dmesg`, which name the kind of error. Fix: Reseat the adapter and its riser, or try another slot. Then update the firmware of the adapter and of the board."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pcieerrors
+      - alert: RoCELinkFault
+        expr: |-
           last_over_time(roce_rule_status{rule="link/state", status="fail"}[2m])
           or ignoring (status) last_over_time(roce_rule_status{rule="link/state", status="warn"}[2m])
         for: 5m

@@ -53,6 +53,10 @@ const (
 	ICRCErrors
 	MTUDiscards
 
+	PCIeCorrectable
+	PCIeNonFatal
+	PCIeFatal
+
 	// CounterCount is the number of counters.
 	CounterCount
 )
@@ -112,6 +116,10 @@ var counterInfo = [CounterCount]CounterInfo{
 	RNRRetriesExceeded:  {"rnr_retries_exceeded", "", "Queue pairs that ran out of RNR retries"},
 	ICRCErrors:          {"icrc_errors", "", "RoCE packets received with a wrong ICRC"},
 	MTUDiscards:         {"mtu_discards", "", "RoCE packets dropped for exceeding the path MTU"},
+
+	PCIeCorrectable: {"pcie_correctable_errors", "", "PCIe errors that the adapter's link corrected"},
+	PCIeNonFatal:    {"pcie_nonfatal_errors", "", "PCIe errors of the adapter that lost a transaction"},
+	PCIeFatal:       {"pcie_fatal_errors", "", "PCIe errors of the adapter that needed a reset of its link"},
 }
 
 // Info describes the counter.

@@ -82,13 +82,18 @@ func (f *file) readCounter(listing *counters.Listing, series *counters.Series) {
 	if !used {
 		return
 	}
-	count, err := strconv.ParseUint(f.text, 10, 64)
+	f.countAs(series, id, f.text)
+	if f.siblings {
+		series.SetWhole()
+	}
+}
+
+// countAs adds a number of the file to the current reading of a series.
+func (f *file) countAs(series *counters.Series, id counters.ID, text string) {
+	count, err := strconv.ParseUint(text, 10, 64)
 	if err != nil || f.failed {
 		count = fabric.Missing
 		f.gap()
 	}
 	f.h.count(series, counters.Value{ID: id, Count: count}, f.at, f.source)
-	if f.siblings {
-		series.SetWhole()
-	}
 }

@@ -6,11 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/host/counters"
 	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// pcieTopic is the PCI functions of adapters, and their links.
+// pcieTopic is the PCI functions of adapters, with their links and the errors that AER reports.
 var pcieTopic = topic{
 	files: []KernelFile{
 		{Scope: OnFunction, Path: "", Kind: Link},
@@ -30,12 +31,36 @@ var pcieTopic = topic{
 		{Scope: OnFunction, Path: "current_link_width", read: func(f *file) { storeIfValid(f, &f.slot.width, lanes) }},
 		{Scope: OnFunction, Path: "max_link_speed", read: func(f *file) { storeIfValid(f, &f.slot.maxSpeed, gigaTransfers) }},
 		{Scope: OnFunction, Path: "max_link_width", read: func(f *file) { storeIfValid(f, &f.slot.maxWidth, lanes) }},
+		{Scope: OnFunction, Path: "aer_dev_*", When: WithCounters, Only: "TOTAL_ERR", read: readAERTotal},
 	},
 	formats: []*format{{
 		name: "lspci", command: bareCommand("lspci"), parse: parseLspci,
 		succeeds: "LnkCap:", // beside it stands "ASPM not supported"
 	}},
-	describePort: func(h *host, port *fabric.Port, slot *pciSlot) { port.NIC.PCIe = slot.link(h) },
+	describePort: func(h *host, port *fabric.Port, slot *pciSlot) {
+		port.NIC.PCIe = slot.link(h)
+		if slot != nil {
+			port.Counters.Feeds = append(port.Counters.Feeds, aerTotals.Feeds("", &slot.errors)...)
+		}
+	},
+}
+
+// aerTotals holds the last line of each of the kernel's three aer_dev files.
+var aerTotals = counters.NewListing(fabric.CounterSet{}, func(family *driver.Family) ([]driver.Counter, bool) {
+	return []driver.Counter{
+		{Name: "TOTAL_ERR_COR", Counts: fabric.PCIeCorrectable},
+		{Name: "TOTAL_ERR_NONFATAL", Counts: fabric.PCIeNonFatal},
+		{Name: "TOTAL_ERR_FATAL", Counts: fabric.PCIeFatal},
+	}, family == driver.Other
+})
+
+func readAERTotal(f *file) {
+	for line := range strings.Lines(f.text) {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id, used := aerTotals.Lookup(name); used {
+			f.countAs(&f.slot.errors, id, text)
+		}
+	}
 }
 
 var noPCIe = notSupplied("the PCIe link", "grep . /sys/class/net/NETDEV/device/*_link_*")
@@ -51,6 +76,7 @@ type pciSlot struct {
 	speed, maxSpeed stated[float64]
 	width, maxWidth stated[int]
 	congestion      congestion
+	errors          counters.Series
 }
 
 func (s *pciSlot) absorb(other *pciSlot) {
@@ -63,6 +89,7 @@ func (s *pciSlot) absorb(other *pciSlot) {
 	s.width.absorb(&other.width)
 	s.maxWidth.absorb(&other.maxWidth)
 	s.congestion.absorb(other.congestion)
+	s.errors.Absorb(&other.errors)
 }
 
 func readFunctionIDs(f *file) {
