@@ -32,7 +32,10 @@ const withUnit = `^[0-9.]+ ?[A-Za-z/]*$`
 
 // scalarSchemas describes the types that are written with a unit or in a form of their own.
 var scalarSchemas = map[reflect.Type]schema{
-	reflect.TypeFor[fabric.DSCP]():     {Type: []string{"integer", "string"}, Minimum: new(0.0), Maximum: new(63.0), Pattern: `^([Aa][Ff][1-4][1-3]|[Cc][Ss][0-7]|[Ee][Ff]|[Bb][Ee]|default)$`},
+	reflect.TypeFor[fabric.DSCP](): {
+		Type: []string{"integer", "string"}, Minimum: new(0.0), Maximum: new(63.0),
+		Pattern: `^([Aa][Ff][1-4][1-3]|[Cc][Ss][0-7]|[Ee][Ff]|[Bb][Ee]|default)$`,
+	},
 	reflect.TypeFor[fabric.Priority](): {Type: []string{"integer"}, Minimum: new(0.0), Maximum: new(7.0)},
 	reflect.TypeFor[fabric.Bytes]():    {Type: []string{"integer", "string"}, Minimum: new(0.0), Pattern: withUnit},
 	reflect.TypeFor[fabric.Metres]():   {Type: []string{"number", "string"}, Minimum: new(0.0), Pattern: withUnit},

@@ -111,7 +111,8 @@ func (p page) captureTotals(c *fabric.Capture) {
 	}
 	p.field("recovery", repairs.String())
 	if sequence.Stalls > 0 {
-		p.field("stalls", fmt.Sprintf("%d, %v in all, the longest %v", sequence.Stalls, fabric.Brief(sequence.Stalled), fabric.Brief(sequence.LongestStall)))
+		p.field("stalls", fmt.Sprintf("%d, %v in all, the longest %v", sequence.Stalls, fabric.Brief(sequence.Stalled),
+			fabric.Brief(sequence.LongestStall)))
 	}
 	p.field("capturing", tally{}.with(sequence.Copies, "extra copies").with(sequence.Missed, "packets missed").
 		with(sequence.Undecided, "missing for an unknown cause").with(counts.Untracked, "not followed").String())
@@ -129,12 +130,14 @@ func describeLatency(l fabric.Latency) string {
 
 func (p page) captureCongestion(c *fabric.Capture) {
 	if c.Counts.Marked+c.Counts.CNPs > 0 {
-		p.field("ECN", fmt.Sprintf("%d marked (%.3g%%), %d CNPs", c.Counts.Marked, 100*float64(c.Counts.Marked)/float64(c.Counts.RoCE), c.Counts.CNPs))
+		p.field("ECN", fmt.Sprintf("%d marked (%.3g%%), %d CNPs", c.Counts.Marked, 100*float64(c.Counts.Marked)/float64(c.Counts.RoCE),
+			c.Counts.CNPs))
 	}
 	p.field("mark>CNP", describeLatency(c.MarkToCNP))
 	p.field("CNP gap", describeLatency(c.CNPSpacing))
 	if c.Incast.Senders > 1 {
-		p.field("incast", fmt.Sprintf("%d hosts sent to %s within a millisecond, at %.6f s", c.Incast.Senders, c.Incast.Receiver, c.Incast.At.Seconds()))
+		p.field("incast", fmt.Sprintf("%d hosts sent to %s within a millisecond, at %.6f s", c.Incast.Senders, c.Incast.Receiver,
+			c.Incast.At.Seconds()))
 	}
 	var pauses []string
 	for _, s := range c.Pauses[:min(len(c.Pauses), shownPorts)] {
@@ -191,7 +194,8 @@ func (p page) connections(connections []judgedConnection) {
 		return fabric.IncidentKinds
 	}
 	slices.SortStableFunc(connections, func(x, y judgedConnection) int {
-		return cmp.Or(slices.Index(order, x.verdict)-slices.Index(order, y.verdict), cmp.Compare(gravity(x), gravity(y)), cmp.Compare(y.Packets(), x.Packets()))
+		return cmp.Or(slices.Index(order, x.verdict)-slices.Index(order, y.verdict), cmp.Compare(gravity(x), gravity(y)),
+			cmp.Compare(y.Packets(), x.Packets()))
 	})
 	p.line("")
 	table := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)

@@ -28,7 +28,8 @@ type jsonSequence struct {
 }
 
 func newJSONSequence(s fabric.SequenceCounts) jsonSequence {
-	return jsonSequence{s.Losses(), s.Retransmitted, s.Copies, s.Missed, s.Undecided, s.Reordered, unlessZero(s.Recovery()), s.Stalls, s.Stalled.Seconds()}
+	return jsonSequence{s.Losses(), s.Retransmitted, s.Copies, s.Missed, s.Undecided, s.Reordered, unlessZero(s.Recovery()), s.Stalls,
+		s.Stalled.Seconds()}
 }
 
 func episodesByName(s fabric.SequenceCounts) map[string]int64 {

@@ -110,7 +110,8 @@ func newJSONCapture(c *fabric.Capture, result *rules.Result) *jsonCapture {
 
 		Packets: n.Packets, RoCE: n.RoCE, RoCEv1: n.RoCEv1, InfiniBand: n.InfiniBand, Mirrored: n.Mirrored, Tunnelled: n.Tunnelled, LLDP: n.LLDP,
 		Marked: n.Marked, CNPs: n.CNPs, PFC: n.PFC, Pause: n.GlobalPause, Sequence: n.SequenceNAKs, RNR: n.RNRNAKs, Fatal: n.FatalNAKs,
-		Checked: n.ICRCChecked, ICRCErrors: n.ICRCErrors, Malformed: n.Malformed, HeadersCut: n.HeadersCut, Untracked: n.Untracked, Dropped: n.Dropped,
+		Checked: n.ICRCChecked, ICRCErrors: n.ICRCErrors, Malformed: n.Malformed, HeadersCut: n.HeadersCut, Untracked: n.Untracked,
+		Dropped:      n.Dropped,
 		jsonSequence: newJSONSequence(sequence), Episodes: episodesByName(sequence), Opcodes: c.Opcodes,
 
 		Handshakes: jsonHandshakes{c.Handshakes.Requested, c.Handshakes.Accepted, c.Handshakes.Rejected, c.Handshakes.Unanswered},

@@ -93,7 +93,8 @@ func describeDirection(d *fabric.Direction) string {
 	}
 	lost, sent := d.Loss()
 	return fmt.Sprintf("%d of %d flows arrive, MTU %s, DSCP %s, CNP DSCP %s, ECN %s, %d of %d lost", arriving, tested, values(mtuOf),
-		values(func(l fabric.Leg) string { return dscpOf(l.Data) }), values(func(l fabric.Leg) string { return dscpOf(l.CNP) }), values(ecnOf), lost, sent)
+		values(func(l fabric.Leg) string { return dscpOf(l.Data) }), values(func(l fabric.Leg) string { return dscpOf(l.CNP) }),
+		values(ecnOf), lost, sent)
 }
 
 func mtuOf(l fabric.Leg) string {

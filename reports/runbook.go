@@ -60,7 +60,9 @@ func (r Report) runbook() *runbook.Document {
 		}
 	}
 	if more := len(d.Steps) - shownSteps; more > 1 {
-		d.Steps = append(d.Steps[:shownSteps], runbook.Step{Summary: fmt.Sprintf("%d more causes", more), Detail: "listed below", Card: d.Steps[shownSteps].Card})
+		d.Steps = append(d.Steps[:shownSteps], runbook.Step{
+			Summary: fmt.Sprintf("%d more causes", more), Detail: "listed below", Card: d.Steps[shownSteps].Card,
+		})
 	}
 	if more := len(causes) - shownCards; more > 0 {
 		section.Blocks = []runbook.Block{{Text: fmt.Sprintf("The first %d causes are described, and %d more are not. `--format json` lists every finding.", shownCards, more)}}
@@ -147,7 +149,8 @@ func cardOf(c cause.Cause, id string, commands switchCommands) runbook.Card {
 		add("Effect", runbook.Block{Text: first.Effect})
 		add("Owner", runbook.Block{Text: sentence(string(first.Owner))})
 		add("First check", runbook.Block{Text: rule.FirstCheck})
-		fix, undo := steps(first.Fix), steps(cmp.Or(first.Undo, "Put back the old setting: note it, or save the configuration, before you change it."))
+		fix, undo := steps(first.Fix), steps(cmp.Or(first.Undo,
+			"Put back the old setting: note it, or save the configuration, before you change it."))
 		if link := commands.linkFor(first); link != nil {
 			fix.Link, undo = link, runbook.Block{Link: &runbook.Link{Text: "The rollback that comes with those commands", Card: link.Card}}
 		}

@@ -63,17 +63,20 @@ func (r Report) markingSection(view scopeView) runbook.Section {
 	shown, roce, cnp := groups[:min(len(groups), shownGroups)], r.Profile.RoCE, r.Profile.CNP
 	table := &runbook.Table{
 		Headings: []string{"Ports", fmt.Sprint("RoCE ", roce.DSCP), fmt.Sprint("CNP ", cnp.DSCP), "Trust", "PFC on"},
-		Rows:     [][]runbook.Cell{runbook.Row("The profile", roce.Priority.String(), cnp.Priority.String(), string(r.Profile.Trust), r.Profile.Lossless().String())},
+		Rows: [][]runbook.Cell{runbook.Row("The profile", roce.Priority.String(), cnp.Priority.String(), string(r.Profile.Trust),
+			r.Profile.Lossless().String())},
 	}
 	for _, g := range shown {
 		m := g.likeness
 		table.Rows = append(table.Rows, []runbook.Cell{
-			{Text: g.name()}, {Text: string(m.priorities[roce.DSCP]), Tone: m.roce}, {Text: string(m.priorities[cnp.DSCP]), Tone: m.cnp}, m.trust, m.pfc,
+			{Text: g.name()}, {Text: string(m.priorities[roce.DSCP]), Tone: m.roce}, {Text: string(m.priorities[cnp.DSCP]), Tone: m.cnp},
+			m.trust, m.pfc,
 		})
 	}
 	for first := 0; first < fabric.DSCPCount; {
 		last := first
-		for last+1 < fabric.DSCPCount && !slices.ContainsFunc(shown, func(g portGroup[marking]) bool { return g.likeness.priorities[last+1] != g.likeness.priorities[first] }) {
+		for last+1 < fabric.DSCPCount &&
+			!slices.ContainsFunc(shown, func(g portGroup[marking]) bool { return g.likeness.priorities[last+1] != g.likeness.priorities[first] }) {
 			last++
 		}
 		heading := fmt.Sprint(first)
@@ -103,7 +106,8 @@ func (r Report) bufferOf(e fabric.Endpoint, view scopeView) (bufferClass, bool) 
 		return bufferClass{}, false
 	}
 	class := lossless.ClassAt(e, r.Profile.RoCE.Priority, r.Profile)
-	b := bufferClass{speed: class.Speed.Value(), cable: class.Cable.Value(), tone: view.tone(nameOf(e), ruleid.PFCHeadroom, ruleid.ECNBeforePause, ruleid.PFCXon)}
+	b := bufferClass{speed: class.Speed.Value(), cable: class.Cable.Value(),
+		tone: view.tone(nameOf(e), ruleid.PFCHeadroom, ruleid.ECNBeforePause, ruleid.PFCXon)}
 	b.Headroom = class.Headroom().Value()
 	if ingress, known := physics.IngressOf(class.Buffer).Get(); known {
 		b.PauseAt = ingress.QueueAtPause(1, 1)

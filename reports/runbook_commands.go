@@ -20,7 +20,8 @@ func (r Report) switchCommands(causes []cause.Cause) switchCommands {
 	var names []string
 	for _, c := range causes {
 		for _, name := range []string{c.Findings[0].Device, c.Findings[0].PeerDevice} {
-			if d := r.Model.Device(name); mendable(c.Findings[0]) && d != nil && d.Kind == fabric.Switch && !slices.Contains(names, name) && len(names) < mostSwitches {
+			if d := r.Model.Device(name); mendable(c.Findings[0]) && d != nil && d.Kind == fabric.Switch && !slices.Contains(names, name) &&
+				len(names) < mostSwitches {
 				names = append(names, name)
 			}
 		}

@@ -101,7 +101,8 @@ func (t topologyView) box(devices []*fabric.Device, nouns string) *runbook.Node 
 	case len(devices) > 1:
 		node.Name, node.Detail = fmt.Sprint(len(devices), " ", nouns), "ready"
 	default:
-		node.Detail = map[runbook.Tone]string{runbook.Good: "ready", runbook.Unsure: "not known", runbook.Caution: "warns", runbook.Bad: "fails"}[node.Tone]
+		node.Detail = map[runbook.Tone]string{runbook.Good: "ready", runbook.Unsure: "not known", runbook.Caution: "warns",
+			runbook.Bad: "fails"}[node.Tone]
 	}
 	return node
 }

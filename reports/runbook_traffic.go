@@ -16,7 +16,9 @@ func (r Report) trafficSection() runbook.Section {
 	for _, c := range r.Model.Captures[:min(len(r.Model.Captures), shownCaptures)] {
 		var history runbook.History
 		for i, b := range c.Timeline.Buckets {
-			history = append(history, runbook.Period{End: time.Duration(i+1) * c.Timeline.Step, Pauses: uint64(b.Pauses), Marks: uint64(b.Marks), Retries: uint64(b.Retries)})
+			history = append(history, runbook.Period{
+				End: time.Duration(i+1) * c.Timeline.Step, Pauses: uint64(b.Pauses), Marks: uint64(b.Marks), Retries: uint64(b.Retries),
+			})
 		}
 		if len(history) > 1 {
 			section.Blocks = append(section.Blocks, runbook.Block{Figure: history.Figure("Over the capture " + c.Name())})
@@ -83,7 +85,8 @@ func (r Report) counterBlocks() []runbook.Block {
 		return nil
 	}
 	slices.SortStableFunc(ports, func(a, b congestion) int {
-		return cmp.Or(cmp.Compare(b.retries.Value(), a.retries.Value()), cmp.Compare(b.pauses.Value(), a.pauses.Value()), cmp.Compare(b.marks.Value(), a.marks.Value()))
+		return cmp.Or(cmp.Compare(b.retries.Value(), a.retries.Value()), cmp.Compare(b.pauses.Value(), a.pauses.Value()),
+			cmp.Compare(b.marks.Value(), a.marks.Value()))
 	})
 	table := &runbook.Table{Headings: []string{"Port", "Pause frames", "ECN marks", "Retries", "In"}}
 	blocks := append([]runbook.Block{{Table: table}}, leftOut(len(ports)-shownPorts, "ports")...)

@@ -111,7 +111,8 @@ func judgeResume(_ port, class lossless.Class) outcome {
 	switch {
 	case !resume.Known():
 		return unknown("the resume threshold", resume.Gap()).settledBy(declareHint)
-	case !pause.Known() && class.Buffer.Alpha.Value() > 0 && class.Buffer.Reserved.Known() && class.Buffer.ResumeAt.Value() <= class.Buffer.Reserved.Value():
+	case !pause.Known() && class.Buffer.Alpha.Value() > 0 && class.Buffer.Reserved.Known() &&
+		class.Buffer.ResumeAt.Value() <= class.Buffer.Reserved.Value():
 		return pass("the resume threshold is within the reserved space, and pause comes above it").from(resume.Source())
 	case !pause.Known():
 		return unknown("the pause threshold", pause.Gap()).settledBy(declareHint)

@@ -79,7 +79,8 @@ func judgeSteadyState(p port, class lossless.Class, ingress physics.Ingress) out
 		needed := driver.Reference.DCQCN(nil, p.profile.RoCE.MTU).Marking(speed, flows)
 		if pmax := class.ECN.Pmax.Value(); needed > float64(pmax) {
 			return warn("the marking curve cannot hold the expected incast").
-				want("Pmax of %.2g%% or more for %d flows with %s's default DCQCN (a prediction), not %v", 100*needed, flows, driver.Reference.ID, pmax).
+				want("Pmax of %.2g%% or more for %d flows with %s's default DCQCN (a prediction), not %v", 100*needed, flows,
+					driver.Reference.ID, pmax).
 				causing(fmt.Sprintf("The queue swings around Kmax, and bursts reach the pause threshold of %d bytes sooner.", ingress.PauseAt(1)))
 		}
 	}

@@ -64,11 +64,13 @@ func capturedClass(c *capture) outcome {
 		outside = c.shareWhere(func(class fabric.FlowClass) bool { return class.PCP != fabric.NoPriority && class.PCP != roce.Priority })
 		wanted, found = fmt.Sprintf("PCP %v", roce.Priority), fmt.Sprintf("PCP %v", outside.class.PCP)
 	}
-	o := outcome{status: grade(outside.share, float64(limits.Warn), float64(limits.Fail)), message: "RDMA travels with another marking than the profile's"}
+	o := outcome{status: grade(outside.share, float64(limits.Warn), float64(limits.Fail)),
+		message: "RDMA travels with another marking than the profile's"}
 	if o.status == Pass {
 		return pass("RDMA has the profile's marking").want("%s", wanted).got("%s of the bytes have another", percent(outside.share))
 	}
-	return o.want("%s", wanted).got("%s of the bytes have another, such as %s", percent(outside.share), found).from(c.citeShare(outside, "with "+found)...)
+	return o.want("%s", wanted).got("%s of the bytes have another, such as %s", percent(outside.share), found).
+		from(c.citeShare(outside, "with "+found)...)
 }
 
 // connectionAsymmetry needs no profile: one end that sets no ToS, or a hop
@@ -99,7 +101,8 @@ func capturedECT(c *capture) outcome {
 	if incapable.share < most {
 		return pass("RoCE packets are ECN-capable")
 	}
-	return warn("RoCE packets are not ECN-capable, so no switch can mark them").want("ECT set").got("%s of the bytes lack it", percent(incapable.share)).
+	return warn("RoCE packets are not ECN-capable, so no switch can mark them").want("ECT set").
+		got("%s of the bytes lack it", percent(incapable.share)).
 		from(c.citeShare(incapable, "without ECT")...).ownedBy(OwnerHost).
 		fixedBy(fmt.Sprintf("Turn ECN on in the sending NIC, or set ToS %d.", c.profile.RoCE.DSCP.ToS()))
 }

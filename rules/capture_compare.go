@@ -59,14 +59,16 @@ func (p comparedPath) sizeLimit() outcome {
 	}
 	return fail("the path drops every large packet").want("every size arrives").
 		got("%d dropped, of %d bytes and more; none above %d bytes arrived", p.Dropped, p.SmallestDropped, p.LargestArrived).
-		from(p.cite(p.FirstDrop, "did not arrive")...).fixedBy("Raise the MTU of the hop between the two points of capture; `rocevet probe` finds it.")
+		from(p.cite(p.FirstDrop, "did not arrive")...).
+		fixedBy("Raise the MTU of the hop between the two points of capture; `rocevet probe` finds it.")
 }
 
 func (p comparedPath) remarking() outcome {
 	if p.Remarked == 0 {
 		return pass("the path keeps the DSCP")
 	}
-	return fail("the path rewrites the DSCP").want("DSCP %d", p.OldDSCP).got("DSCP %d, on %d of %s", p.NewDSCP, p.Remarked, prose.Count(p.Arrived, "packet")).
+	return fail("the path rewrites the DSCP").want("DSCP %d", p.OldDSCP).
+		got("DSCP %d, on %d of %s", p.NewDSCP, p.Remarked, prose.Count(p.Arrived, "packet")).
 		from(p.cite(p.FirstRemark, fmt.Sprintf("arrived with DSCP %d", p.NewDSCP))...).
 		fixedBy("Trust DSCP on the hops between the two points of capture, and remove the rule that rewrites it.")
 }

@@ -92,7 +92,9 @@ func capturedVersion(c *capture) outcome {
 func capturedICRC(c *capture) outcome {
 	checked, wrong := c.Counts.ICRCChecked, c.Counts.ICRCErrors
 	if checked == 0 {
-		return unknown("whether packets are damaged", fabric.Gap{Detail: "the snap length cuts off every ICRC", Remedy: "Capture whole packets (-s 0)."})
+		return unknown("whether packets are damaged", fabric.Gap{
+			Detail: "the snap length cuts off every ICRC", Remedy: "Capture whole packets (-s 0).",
+		})
 	}
 	o := c.rate(wrong, "wrong ICRCs", c.profile.Thresholds.LinkErrors, "packets arrive with a wrong ICRC", "the ICRCs are right")
 	if wrong == 0 {
@@ -104,7 +106,8 @@ func capturedICRC(c *capture) outcome {
 			causing("Real damage cannot be seen in this capture.").fixedBy("Analyse the original capture.")
 	}
 	for i, bad := range c.BadICRCs {
-		cited := c.cite(bad.Frame, fmt.Sprintf("ICRC 0x%08x, computed 0x%08x", bad.Found, bad.Wanted), hostsFilter(bad.From, bad.To)+" && "+roceFilter)
+		cited := c.cite(bad.Frame, fmt.Sprintf("ICRC 0x%08x, computed 0x%08x", bad.Found, bad.Wanted),
+			hostsFilter(bad.From, bad.To)+" && "+roceFilter)
 		if i > 0 {
 			cited = cited[:1]
 		}

@@ -57,7 +57,9 @@ func capturedPauseStorm(c *capture) outcome {
 		return skip(noPauseFrames)
 	case c.Speed == 0:
 		c.notSeen("the time spent paused")
-		return unknown("the time spent paused", fabric.Gap{Detail: "pause frames do not carry the link's speed", Remedy: "rocevet pcap --speed 100G FILE"})
+		return unknown("the time spent paused", fabric.Gap{
+			Detail: "pause frames do not carry the link's speed", Remedy: "rocevet pcap --speed 100G FILE",
+		})
 	case c.Duration == 0:
 		return unknown("the time spent paused", fabric.Gap{Detail: "the capture has no duration", Remedy: "capture for longer"})
 	}
@@ -146,7 +148,8 @@ func connectionCollapse(c connection) outcome {
 	for _, flow := range c.Flows {
 		if t := flow.Throttle; t != nil && t.Pinned && t.MeanRate < limit {
 			// A warning, because the capture does not show the NIC's own parameters.
-			return warn("suspected DCQCN rate collapse: CNPs come so often that alpha stays near 1").want("at least %s of the line rate", percent(float64(limit))).
+			return warn("suspected DCQCN rate collapse: CNPs come so often that alpha stays near 1").
+				want("at least %s of the line rate", percent(float64(limit))).
 				got("estimate for %s: alpha %.2f and %s of the line rate, from %d CNPs in %v",
 					flow.To, t.Alpha, percent(float64(t.MeanRate)), flow.CNPs, fabric.Brief(t.Span)).
 				from(c.capture.cite(t.First, "the first CNP", fmt.Sprintf("%s && (%s)", cnpFilter, c.filter()))...)

@@ -81,7 +81,8 @@ func (c connection) unseenLoss() outcome {
 	case c.Packets() == 0:
 		// Behind a hop that drops all of its data, a connection looks like this too.
 		o = unknown("whether packets were lost", fabric.Gap{
-			Detail: "the connection was opened, and no packet of it was captured", Remedy: "If it should carry data, capture at both ends and use --compare.",
+			Detail: "the connection was opened, and no packet of it was captured",
+			Remedy: "If it should carry data, capture at both ends and use --compare.",
 		})
 	case c.Undecided > 0:
 		o = unknown("who lost some packets", fabric.Gap{
@@ -133,7 +134,8 @@ func connectionBlackhole(c connection) outcome {
 		arrived = fmt.Sprintf("none above %d bytes", first.Arrived)
 	}
 	return fail("large packets vanish while small ones arrive: a hop's MTU is too small").want("every size arrives").
-		got("%s vanished in %s; %s arrived", vanished, prose.Count(int64(first.Retries)+1, "attempt"), arrived).from(c.evidence(fabric.LargeVanish)...)
+		got("%s vanished in %s; %s arrived", vanished, prose.Count(int64(first.Retries)+1, "attempt"), arrived).
+		from(c.evidence(fabric.LargeVanish)...)
 }
 
 func connectionErrors(c connection) outcome {
@@ -217,7 +219,8 @@ func capturedHandshakes(c *capture) outcome {
 	case handshakes.Unanswered > 0:
 		o = fail("requests to connect got no answer")
 	case handshakes.Rejected > 0:
-		o = warn("requests to connect were rejected").ownedBy(OwnerHost).fixedBy("Act on the reason that the server gave. The network needs no change.")
+		o = warn("requests to connect were rejected").ownedBy(OwnerHost).
+			fixedBy("Act on the reason that the server gave. The network needs no change.")
 	case handshakes.Accepted > 0:
 		o = pass("requests to connect were accepted")
 	default:
@@ -228,7 +231,9 @@ func capturedHandshakes(c *capture) outcome {
 		if failed.Rejection != "" {
 			what = "rejected: " + failed.Rejection
 		}
-		o = o.from(c.cite(failed.Frame, fmt.Sprintf("%s to %s port %d, %s", failed.From, failed.To, failed.Port, what), "infiniband.bth.destqp == 1")...)
+		o = o.from(c.cite(failed.Frame, fmt.Sprintf("%s to %s port %d, %s", failed.From, failed.To, failed.Port, what),
+			"infiniband.bth.destqp == 1")...)
 	}
-	return o.want("every one accepted").got("%d accepted, %d rejected, %d unanswered", handshakes.Accepted, handshakes.Rejected, handshakes.Unanswered)
+	return o.want("every one accepted").
+		got("%d accepted, %d rejected, %d unanswered", handshakes.Accepted, handshakes.Rejected, handshakes.Unanswered)
 }

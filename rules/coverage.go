@@ -16,7 +16,8 @@ var blindSpots = []struct{ rule, name string }{
 func (a *audit) describeCoverage() {
 	coverage := &a.result.Coverage
 	for _, spot := range blindSpots {
-		if len(a.model.Devices) > 0 && slices.ContainsFunc(a.result.Findings, func(f Finding) bool { return f.Rule == spot.rule && f.Status == Unknown }) {
+		if len(a.model.Devices) > 0 && slices.ContainsFunc(a.result.Findings,
+			func(f Finding) bool { return f.Rule == spot.rule && f.Status == Unknown }) {
 			a.notSeen(spot.name)
 		}
 	}

@@ -63,10 +63,14 @@ func (a *audit) judgeUnlinked(p port, anySwitch bool) {
 	required := p.profile.Required.SwitchSide
 	switch neighbours := p.Port.Neighbours; {
 	case slices.ContainsFunc(neighbours, func(n fabric.Neighbour) bool { return n.Supplied }):
-		missing = unknown("the other end", fabric.Gap{Detail: "its device was supplied, but not that port", Remedy: "supply the whole configuration, or correct the cabling file"})
+		missing = unknown("the other end", fabric.Gap{
+			Detail: "its device was supplied, but not that port", Remedy: "supply the whole configuration, or correct the cabling file",
+		})
 		required = true
 	case len(neighbours) == 0 && (anySwitch || required):
-		missing = unknown("the other end", fabric.Gap{Detail: "nothing says where the cable goes", Remedy: "add `lldpctl` to the host's transcript, or supply a cabling file"})
+		missing = unknown("the other end", fabric.Gap{
+			Detail: "nothing says where the cable goes", Remedy: "add `lldpctl` to the host's transcript, or supply a cabling file",
+		})
 	case required:
 		missing = unknown("the other end", fabric.Gap{Detail: "the switch was not supplied", Remedy: "supply the switch's configuration"})
 	}
@@ -161,7 +165,8 @@ func pfcAgreement(l link) outcome {
 	}
 	differing := near.Value() ^ far.Value()
 	o := pass("both ends agree on PFC for RoCE")
-	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.mappedPriority(), l.far.mappedPriority()} {
+	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.mappedPriority(),
+		l.far.mappedPriority()} {
 		if !priority.Known() && differing != 0 {
 			o = unknown("whether RoCE uses a priority on which PFC differs", priority.Gap())
 		}

@@ -85,7 +85,9 @@ func traceStorms(a *audit) {
 	ring := s.reportRing()
 	switch {
 	case !measured:
-		a.report("fabric/storm-origin", subject{device: "fabric"}, unknown("where pause comes from", fabric.Gap{Detail: "there are no two dated readings of pause counters"}))
+		a.report("fabric/storm-origin", subject{device: "fabric"}, unknown("where pause comes from", fabric.Gap{
+			Detail: "there are no two dated readings of pause counters",
+		}))
 	case origins == 0 && !ring:
 		a.report("fabric/storm-origin", subject{device: "fabric"}, pass("the counters that were read show no storm"))
 	}
@@ -125,7 +127,8 @@ func (s stormMap) reportOrigins(d *fabric.Device) (count int) {
 			if len(p.Neighbours) > 0 {
 				flow.found += " from " + strings.TrimSpace(p.Neighbours[0].Device+" "+p.Neighbours[0].Port)
 			}
-			report(p, flow, "a pause storm enters the fabric at this port, from a device that was not supplied", s.victims(fabric.Endpoint{Device: d, Port: p}), OwnerNetwork)
+			report(p, flow, "a pause storm enters the fabric at this port, from a device that was not supplied",
+				s.victims(fabric.Endpoint{Device: d, Port: p}), OwnerNetwork)
 		}
 	}
 	pausing := slices.IndexFunc(d.Ports, func(p *fabric.Port) bool { return s.sends[p].storm() })

@@ -51,7 +51,8 @@ func (a *audit) findFit() *Fit {
 			break
 		}
 	}
-	fit.Message = fmt.Sprintf("all devices agree with each other (%s), and not with the profile %s; %s", strings.Join(found, "; "), a.profile.Name, advice)
+	fit.Message = fmt.Sprintf("all devices agree with each other (%s), and not with the profile %s; %s", strings.Join(found, "; "),
+		a.profile.Name, advice)
 	return fit
 }
 

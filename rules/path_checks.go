@@ -46,11 +46,13 @@ func judgePathMTU(p probedPath) outcome {
 		return fmt.Sprintf("carry %d bytes (%s)", l.MTU, limits[l.Limit])
 	})
 	if !found {
-		return p.passIfMeasured("the path MTU", "every flow carries a full RoCE packet", func(l fabric.Leg) bool { return l.MTU >= need }).want("%s", wanted)
+		return p.passIfMeasured("the path MTU", "every flow carries a full RoCE packet", func(l fabric.Leg) bool { return l.MTU >= need }).
+			want("%s", wanted)
 	}
 	for _, w := range p.ways() {
 		if len(w.Where(func(l fabric.Leg) bool { return l.Limit == fabric.LimitSender && l.MTU < need })) > 0 {
-			o = o.ownedBy(OwnerHost).fixedBy(fmt.Sprintf("Raise the MTU of the RoCE interface on %s to at least %d.", w.from, p.profile.RoCE.MTU+fabric.RoCEOverhead))
+			o = o.ownedBy(OwnerHost).fixedBy(fmt.Sprintf("Raise the MTU of the RoCE interface on %s to at least %d.", w.from,
+				p.profile.RoCE.MTU+fabric.RoCEOverhead))
 			break
 		}
 	}
@@ -68,7 +70,8 @@ func judgePathDSCP(p probedPath) outcome {
 	arrives := func(m fabric.Mark) string { return fmt.Sprintf("arrive with DSCP %d", m.ToS.DSCP()) }
 	o, found := p.fault(fabric.DataRewritten, "the DSCP of RoCE data is rewritten", func(l fabric.Leg) string { return arrives(l.Data) })
 	o = o.want("DSCP %d", p.DSCP)
-	if cnp, cnpFound := p.fault(fabric.CNPRewritten, "the DSCP of CNPs is rewritten", func(l fabric.Leg) string { return arrives(l.CNP) }); cnpFound && withCNPs {
+	if cnp, cnpFound := p.fault(fabric.CNPRewritten, "the DSCP of CNPs is rewritten",
+		func(l fabric.Leg) string { return arrives(l.CNP) }); cnpFound && withCNPs {
 		if found {
 			o.message = "the DSCP of RoCE data and of CNPs is rewritten"
 			o = o.want("DSCP %d, and %d for CNPs", p.DSCP, p.CNPDSCP)
@@ -101,7 +104,8 @@ func judgePathECN(p probedPath) outcome {
 	if o, found := p.fault(fabric.CEDropped, "packets with a congestion mark are dropped", always("deliver nothing that is marked")); found {
 		return o.want("CE kept")
 	}
-	return p.passIfMeasured("whether the ECN bits are kept", "every flow keeps ECT and CE", func(l fabric.Leg) bool { return l.Data.Arrived && l.CE.Arrived })
+	return p.passIfMeasured("whether the ECN bits are kept", "every flow keeps ECT and CE",
+		func(l fabric.Leg) bool { return l.Data.Arrived && l.CE.Arrived })
 }
 
 func judgePathLoss(p probedPath) outcome {
@@ -146,7 +150,8 @@ func judgePathVerbs(p probedPath) outcome {
 		o = fail("no RDMA transfer completes, however small").got("%s", last.Error)
 	case !last.Completed && judgePathMTU(p).status == Fail:
 		o = fail("small RDMA messages arrive and full-size ones do not: a hop's MTU is too small").got("%s", last.Error).
-			fixedBy(fmt.Sprintf("Raise the MTU of every link between the hosts to at least %d; path/mtu says where.", p.profile.RoCE.MTU+p.Overhead()))
+			fixedBy(fmt.Sprintf("Raise the MTU of every link between the hosts to at least %d; path/mtu says where.",
+				p.profile.RoCE.MTU+p.Overhead()))
 	case !last.Completed:
 		o = fail("small RDMA messages arrive and full-size ones do not, though the probe found no small MTU").got("%s", last.Error).
 			fixedBy("Look for heavy loss, and probe with more --flows: the transfer may have crossed a small MTU on an ECMP path that the probe missed.")

@@ -46,7 +46,8 @@ func (p probedPath) fault(symptom fabric.Symptom, message string, describe func(
 				heading += " or back"
 			}
 			described, reproduce = append(described, text), append(reproduce, named...)
-			clauses = append(clauses, fmt.Sprintf("%s: %d of %d flows %s, from source ports %s%s", heading, len(ports), len(p.Ports), text, named, more))
+			clauses = append(clauses, fmt.Sprintf("%s: %d of %d flows %s, from source ports %s%s", heading, len(ports), len(p.Ports), text,
+				named, more))
 		}
 		if len(described) > 0 {
 			clauses = append(clauses, p.whereabouts(w, symptom)...)

@@ -61,7 +61,8 @@ func pfcPriorities(p port) outcome {
 	o := pass("PFC is as the profile says")
 	switch {
 	case needed && !on.Has(priority):
-		o = fail(fmt.Sprintf("PFC is off on the RoCE priority, %v", priority)).causing("A full buffer drops RoCE packets in place of pausing their sender.")
+		o = fail(fmt.Sprintf("PFC is off on the RoCE priority, %v", priority)).
+			causing("A full buffer drops RoCE packets in place of pausing their sender.")
 	case on != wanted:
 		o = warn(fmt.Sprintf("PFC is on for priority %v, which the profile does not make lossless", on&^wanted)).
 			causing("Traffic in that priority can pause the peer, and its headroom takes buffer from the rest.")

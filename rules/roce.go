@@ -104,7 +104,8 @@ func defaultToS(p port) outcome {
 	switch {
 	case tos.DSCP() == wanted:
 	case rdma.ForcedToS.Known():
-		o = warn("traffic_class forces a ToS that misses the profile's DSCP").causing("Every connection travels outside the RoCE class, whatever its application asks for.").
+		o = warn("traffic_class forces a ToS that misses the profile's DSCP").
+			causing("Every connection travels outside the RoCE class, whatever its application asks for.").
 			fixedBy(p.commands().ForcedToS(wanted.ToS())).undoneBy(p.commands().ForcedToS(tos))
 	default:
 		o = warn("the default ToS misses the profile's DSCP").

@@ -11,7 +11,8 @@ func (a *audit) describeRoute() []Hop {
 	var hops []Hop
 	for _, hop := range a.model.Route {
 		isEnd := func(device, port string) bool {
-			return slices.ContainsFunc([]fabric.Endpoint{hop.A, hop.B}, func(e fabric.Endpoint) bool { return e.Device.Name == device && e.Port.Name == port })
+			return slices.ContainsFunc([]fabric.Endpoint{hop.A, hop.B},
+				func(e fabric.Endpoint) bool { return e.Device.Name == device && e.Port.Name == port })
 		}
 		described := Hop{Number: hop.Number, From: hop.A.String(), To: hop.B.String(), Status: Pass}
 		var gravest *Finding

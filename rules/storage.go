@@ -112,21 +112,27 @@ func (h *storageHost) readyAt(address netip.Addr) outcome {
 	case !ports.Known():
 		return unknown("which port has the address", ports.Gap()).settledBy("show_gids")
 	case len(ports.Value()) == 0:
-		return fail("the address is on no RoCE port").want("%v on a RoCE port", address).got("the RoCE ports have %s", h.addresses()).from(ports.Source())
+		return fail("the address is on no RoCE port").want("%v on a RoCE port", address).got("the RoCE ports have %s", h.addresses()).
+			from(ports.Source())
 	}
 	o := pass("the address is on a ready RoCE port").got("%v on %s", address, ports.Value()[0].Name)
 	for _, p := range ports.Value() {
 		if !slices.Contains(h.judged, p) && o.status == Pass {
-			o = unknown("whether the address's port is ready", fabric.Gap{Detail: "it is outside the profile's scope", Remedy: "add the port to scope.include"})
+			o = unknown("whether the address's port is ready", fabric.Gap{
+				Detail: "it is outside the profile's scope", Remedy: "add the port to scope.include",
+			})
 		}
 		for _, obstacle := range h.obstacles {
 			switch {
 			case obstacle.Port != p.Name:
 			case obstacle.Status == Fail:
-				return fail("the address is on a RoCE port that is not ready").want("a ready port").got("%v is on %s, which fails %s", address, p.Name, obstacle.Rule).
+				return fail("the address is on a RoCE port that is not ready").want("a ready port").
+					got("%v is on %s, which fails %s", address, p.Name, obstacle.Rule).
 					from(ports.Source()).causing("The storage traffic meets that port's faults.").fixedBy("Fix the port's other findings first.")
 			case o.status == Pass:
-				o = unknown("whether the address's port is ready", fabric.Gap{Detail: "a required rule is unknown there", Remedy: "settle " + obstacle.Rule + " first"})
+				o = unknown("whether the address's port is ready", fabric.Gap{
+					Detail: "a required rule is unknown there", Remedy: "settle " + obstacle.Rule + " first",
+				})
 			}
 		}
 	}

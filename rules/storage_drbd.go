@@ -149,7 +149,8 @@ func drbdBuffers(c *fabric.DRBDConnection) outcome {
 	}
 	o := pass("max-buffers covers rcvbuf-size")
 	if size/page > c.MaxBuffers.Value() {
-		o = fail("max-buffers is too small for rcvbuf-size").fixedBy(fmt.Sprintf("# in resource %q, on every host:", c.Resource), fmt.Sprintf("net { max-buffers %d; }", size/page))
+		o = fail("max-buffers is too small for rcvbuf-size").
+			fixedBy(fmt.Sprintf("# in resource %q, on every host:", c.Resource), fmt.Sprintf("net { max-buffers %d; }", size/page))
 	}
 	var assumed string
 	if c.Alone && c.MaxBuffers.Source().Origin == fabric.Defaulted {
@@ -186,7 +187,9 @@ func (d drbdAudit) judgeEnds(ends []fabric.DRBDEnd) {
 		}
 	}
 	for _, end := range missing {
-		o := unknown("the path's port", fabric.Gap{Detail: "its host is not among the inputs", Remedy: "run `rocevet collect -o FILE` there, and name FILE too"})
+		o := unknown("the path's port", fabric.Gap{
+			Detail: "its host is not among the inputs", Remedy: "run `rocevet collect -o FILE` there, and name FILE too",
+		})
 		o.required = !supplied
 		d.report("drbd/path", subject{device: end.Name(), port: addressOf(end)}, o.from(end.Address.Source()))
 		d.notSeen("some of DRBD's hosts")

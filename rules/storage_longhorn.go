@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	register(topic{rules: slices.Concat(longhornNodeRules, longhornVolumeRules, longhornReactorRules, longhornShareRules), whole: []func(*audit){judgeLonghorn}})
+	register(topic{rules: slices.Concat(longhornNodeRules, longhornVolumeRules, longhornReactorRules, longhornShareRules),
+		whole: []func(*audit){judgeLonghorn}})
 }
 
 const (
@@ -216,7 +217,8 @@ func (n longhornNode) hardware() outcome {
 		switch {
 		case obstacle.Class == ClassTraffic:
 		case obstacle.Status == Fail:
-			return fail("the node is labelled rdma, and its RoCE is not ready").got("%s: %s", strings.TrimSpace(obstacle.Rule+" "+obstacle.Port), obstacle.Message)
+			return fail("the node is labelled rdma, and its RoCE is not ready").
+				got("%s: %s", strings.TrimSpace(obstacle.Rule+" "+obstacle.Port), obstacle.Message)
 		default:
 			o = unknown("the node's hardware", fabric.Gap{Detail: "its audit is incomplete", Remedy: "run `rocevet audit` on the node"})
 		}

@@ -128,7 +128,8 @@ func (n longhornNode) pendingChange() outcome {
 	var o outcome
 	switch {
 	case observed && running.Value() != wanted:
-		o = outcome{wanted: fmt.Sprintf("interrupt mode %t", wanted), found: fmt.Sprint(running.Value())}.from(running.Source(), n.InterruptMode.Source())
+		o = outcome{wanted: fmt.Sprintf("interrupt mode %t", wanted), found: fmt.Sprint(running.Value())}.from(running.Source(),
+			n.InterruptMode.Source())
 	case len(l.Unapplied.Value()) > 0:
 		o = outcome{wanted: strings.Join(l.Unapplied.Value(), " and ") + " applied", found: "not applied"}.from(l.Unapplied.Source())
 	case observed || l.Unapplied.Known():

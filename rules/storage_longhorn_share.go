@@ -48,7 +48,8 @@ func (l *longhornAudit) shareLease(share fabric.ShareLease) outcome {
 	case share.Acquired.IsZero():
 		o = warn("the share is failing over").fixedBy("# only if this lasts more than two minutes:")
 	case !renewed || share.Duration <= 0:
-		return unknown("the Lease's age", fabric.Gap{Detail: "it has no renewTime or duration", Remedy: "read it again in a few seconds"}).from(share.Source)
+		return unknown("the Lease's age", fabric.Gap{Detail: "it has no renewTime or duration", Remedy: "read it again in a few seconds"}).
+			from(share.Source)
 	case !age.Known():
 		return unknown("the Lease's age", age.Gap()).from(share.Source).needed()
 	case age.Value() > share.Duration:

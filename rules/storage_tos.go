@@ -91,5 +91,6 @@ func (h *storageHost) port(p *fabric.Port) port {
 }
 
 func spdkToSFix(profile *profiles.Profile) string {
-	return fmt.Sprintf("Set LONGHORN_V2_REPLICA_TRANSPORT_TOS to %d in the instance managers, and storage.spdk_tos in the profile.", profile.RoCE.DSCP<<2)
+	return fmt.Sprintf("Set LONGHORN_V2_REPLICA_TRANSPORT_TOS to %d in the instance managers, and storage.spdk_tos in the profile.",
+		profile.RoCE.DSCP<<2)
 }

@@ -19,7 +19,8 @@ func cnpStorm(p port) outcome {
 	if cnps.missing == nil {
 		cnps.missing = other.missing
 	}
-	o := cnps.rate(p.profile.Thresholds.CNPs, "a storm of CNPs: the marking threshold is too low, or CNP rate limiting is off", "CNPs come at an ordinary rate")
+	o := cnps.rate(p.profile.Thresholds.CNPs, "a storm of CNPs: the marking threshold is too low, or CNP rate limiting is off",
+		"CNPs come at an ordinary rate")
 	if spacing := p.rdma().Congestion.Parameters["min_time_between_cnps"]; spacing.Known() && spacing.Value() == 0 && sent.Count >= handled.Count {
 		return o.from(spacing.Source()).fixedBy("Set min_time_between_cnps to 4 or more: it is 0, which turns CNP rate limiting off.")
 	}
@@ -165,7 +166,8 @@ func pollution(p port) outcome {
 			return skip(tooLittleTraffic)
 		}
 		foreign := max(0, 1-float64(bytes.rdma.Count)/float64(bytes.in.Count))
-		o := outcome{status: grade(foreign, float64(limits.Warn), float64(limits.Fail)), message: "the port " + bytes.verb + " foreign traffic in the RoCE priority"}
+		o := outcome{status: grade(foreign, float64(limits.Warn), float64(limits.Fail)),
+			message: "the port " + bytes.verb + " foreign traffic in the RoCE priority"}
 		if o.status == Pass {
 			o.message = "the RoCE priority carries RDMA"
 		}

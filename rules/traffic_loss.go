@@ -50,7 +50,8 @@ func packetLoss(p port) outcome {
 	case !episodes.complete():
 		return episodes.unseen()
 	case over(early, most):
-		o = warn("packets were sent again before their timeout: they were lost or long delayed").got("%v, for %d packets", early, packets).from(early.sources...)
+		o = warn("packets were sent again before their timeout: they were lost or long delayed").got("%v, for %d packets", early, packets).
+			from(early.sources...)
 	case episodes.Count > 0:
 		o = pass("loss is below the threshold").got("%v, for %d packets", episodes, packets)
 	default:

@@ -107,7 +107,8 @@ func pauseStorm(p port) outcome {
 		if o.status == Pass {
 			o.message = "little or no time is spent paused"
 		}
-		return o.want("paused less than %v of the time", limits.Warn).got("%s of the time (%v)", percent(paused.share), paused.key).from(paused.source)
+		return o.want("paused less than %v of the time", limits.Warn).got("%s of the time (%v)", percent(paused.share), paused.key).
+			from(paused.source)
 	}
 	if qos := &p.Port.QoS; qos.PFC.Known() && qos.PFC.Value() == 0 && qos.GlobalPause.Known() && qos.GlobalPause.Value() == (fabric.Pause{}) {
 		return skip("the port uses no pause")
@@ -127,7 +128,9 @@ func pauseStorm(p port) outcome {
 		return warn(bound.side()+" with enough frames to hold the link shut").want("paused less than %v of the time", limits.Warn).
 			got("%v", p.measure("", bound.key)).from(bound.source)
 	}
-	return unknown("the time spent paused", fabric.Gap{Detail: "pause frames flow, and the device does not count their duration", Remedy: "read the peer's pause duration"})
+	return unknown("the time spent paused", fabric.Gap{
+		Detail: "pause frames flow, and the device does not count their duration", Remedy: "read the peer's pause duration",
+	})
 }
 
 func pauseWithoutECN(p port) outcome {

@@ -41,7 +41,8 @@ Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 no RoCE port is in sco
 	cmd.Flags().StringSliceVar(&c.ports, "port", nil, "change only this physical `NETDEV`; may be repeated")
 	cmd.Flags().DurationVar(&c.confirmWithin, "confirm-within", 0, "undo the change after `DURATION` unless 'rocevet apply --confirm' keeps it")
 	cmd.Flags().BoolVar(&c.confirm, "confirm", false, "keep the change that awaits confirmation")
-	cmd.Flags().BoolVar(&c.source.readToS, "read-tos", false, "read and set the RDMA-CM default ToS too; as root, through a configfs folder that is removed again")
+	cmd.Flags().BoolVar(&c.source.readToS, "read-tos", false,
+		"read and set the RDMA-CM default ToS too; as root, through a configfs folder that is removed again")
 	cmd.MarkFlagsMutuallyExclusive("confirm", "confirm-within")
 	return cmd
 }

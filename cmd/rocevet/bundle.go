@@ -76,9 +76,11 @@ func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Packed %d of the inputs' files, the profile and the report into %s. Names and addresses are in it.\n", b.Inputs(), quote.Terminal(f.output.file))
+	fmt.Fprintf(cmd.ErrOrStderr(), "Packed %d of the inputs' files, the profile and the report into %s. Names and addresses are in it.\n",
+		b.Inputs(), quote.Terminal(f.output.file))
 	if changed != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: without what was left out, the findings differ, starting with %s.\n", quote.Terminal(changed.Rule+" on "+changed.Device))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: without what was left out, the findings differ, starting with %s.\n",
+			quote.Terminal(changed.Rule+" on "+changed.Device))
 		return exitIncomplete
 	}
 	return nil

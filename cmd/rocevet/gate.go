@@ -33,7 +33,8 @@ func init() { register(newGateCommand) }
 type clusterFlags struct{ kubeconfig, namespace string }
 
 func (f *clusterFlags) addTo(cmd *cobra.Command) {
-	cmd.PersistentFlags().StringVar(&f.kubeconfig, "kubeconfig", "", "reach the cluster through `FILE` (default: as kubectl does, or the pod's account)")
+	cmd.PersistentFlags().StringVar(&f.kubeconfig, "kubeconfig", "",
+		"reach the cluster through `FILE` (default: as kubectl does, or the pod's account)")
 	cmd.PersistentFlags().StringVarP(&f.namespace, "namespace", "n", "rocevet", "the namespace of the Leases, by `NAME`")
 }
 
@@ -77,9 +78,11 @@ rdma or tcp. It never removes the label, and never evicts or detaches anything.`
 	flags.StringVarP(&options.Selector, "selector", "l", "", "gate only the nodes that match the label `SELECTOR`")
 	flags.DurationVar(&policy.PromoteAfter, "promote-after", 5*time.Minute, "the run of passes that earns rdma")
 	flags.DurationVar(&policy.DemoteAfter, "demote-after", 30*time.Second, "the run of failures that loses it")
-	flags.DurationVar(&policy.UnknownAfter, "unknown-after", 24*time.Hour, "how long a node keeps rdma with a silent agent, or without ever having passed")
+	flags.DurationVar(&policy.UnknownAfter, "unknown-after", 24*time.Hour,
+		"how long a node keeps rdma with a silent agent, or without ever having passed")
 	flags.DurationVar(&policy.MinInterval, "min-interval", 30*time.Second, "the least time between two promotions or demotions")
-	flags.DurationVar(&policy.FreezeWindow, "freeze-window", 15*time.Minute, "how far apart failures may begin and still count together towards a freeze")
+	flags.DurationVar(&policy.FreezeWindow, "freeze-window", 15*time.Minute,
+		"how far apart failures may begin and still count together towards a freeze")
 	flags.StringSliceVar(&f.demoteOn, "demote-on", []string{"config", "link"}, "the `CLASSES` of rule whose failure demotes: config, link, traffic")
 	flags.DurationVar(&options.LeaderLease, "leader-lease", 15*time.Second, "how long a dead leader holds up the other replicas")
 	flags.Float64Var(&options.WriteRate, "write-rate", 100, "the most writes a second to the API server")

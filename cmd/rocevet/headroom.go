@@ -66,7 +66,8 @@ func newHeadroomCommand() *cobra.Command {
 	f.model.addTo(cmd, "model", oneOf[tuning.HeadroomModel]("ieee", nic, "spectrum"),
 		"the `MODEL`: ieee, "+nic+" or spectrum (default ieee)")
 	f.generation.addTo(cmd, "generation", between(parseWhole, 1, physics.SpectrumGenerations), "spectrum: the `N` of Spectrum-N")
-	f.formula.addTo(cmd, "formula", oneOf[string]("current", "2024", "2021", "2020"), "spectrum: the formula's `VERSION`: current, 2024, 2021 or 2020")
+	f.formula.addTo(cmd, "formula", oneOf[string]("current", "2024", "2021", "2020"),
+		"spectrum: the formula's `VERSION`: current, 2024, 2021 or 2020")
 	f.smallPackets.addTo(cmd, "small-packets", fabric.ParseFraction, "spectrum: the `SHARE` of packets that are small (default 50%)")
 	cmd.Flags().BoolVar(&f.eightLanes, "eight-lanes", false, "spectrum: the port has eight lanes")
 	cmd.Flags().BoolVar(&f.sharedHeadroom, "shared-headroom", false, "spectrum: the switch has a shared headroom pool")

@@ -51,7 +51,8 @@ rotated parts of one capture. A particular DSCP is expected only when --profile 
 	f.speed.addTo(cmd, "speed", fabric.ParseSpeed, "the link's `SPEED`, such as 100G, which turns pause frames into time")
 	cmd.Flags().BoolVar(&f.compare, "compare", false, "take two captures from both ends of a path, and say what it dropped, remarked or marked")
 	cmd.Flags().StringVar(&f.flows, "flows", "", "also write every flow to `FILE`: JSON if the name ends in .json, otherwise CSV")
-	cmd.Flags().StringVar(&f.extract, "extract", "", "write the packets around the gravest finding to `FILE`: pcap if the name ends in .pcap, otherwise pcapng")
+	cmd.Flags().StringVar(&f.extract, "extract", "",
+		"write the packets around the gravest finding to `FILE`: pcap if the name ends in .pcap, otherwise pcapng")
 	cmd.Flags().StringVar(&f.finding, "finding", "", "with --extract, take the first finding of this `RULE`, or whose connection holds this text")
 	return cmd
 }
@@ -180,7 +181,8 @@ func (f *pcapFlags) writeExtract(log io.Writer, report reports.Report, sources [
 				return err
 			})
 			if err == nil {
-				fmt.Fprintln(log, quote.Terminal(fmt.Sprintf("Wrote %d packets around %s (%s) to %s", packets, finding.Rule, finding.Evidence[0], f.extract)))
+				fmt.Fprintln(log, quote.Terminal(fmt.Sprintf("Wrote %d packets around %s (%s) to %s", packets, finding.Rule,
+					finding.Evidence[0], f.extract)))
 			}
 			return err
 		}

@@ -146,7 +146,8 @@ func newProbeServeCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Listen, "listen", fmt.Sprint(":", pathprobe.DefaultPort), "answer on `ADDR:PORT`; without an address, on all of IPv4 and IPv6")
+	flags.StringVar(&options.Listen, "listen", fmt.Sprint(":", pathprobe.DefaultPort),
+		"answer on `ADDR:PORT`; without an address, on all of IPv4 and IPv6")
 	flags.StringVar(&keyFile, "key-file", "", "answer only probes signed with the shared key in `FILE`")
 	flags.StringVar(&options.Name, "node", "", "this host's `NAME`, as probers are told (default the host name)")
 	flags.IntVar(&options.Rate, "rate", pathprobe.DefaultServeRate, "send at most this `NUMBER` of replies a second")

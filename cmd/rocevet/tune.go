@@ -53,7 +53,8 @@ Exit codes: 0 a plan was made, even an empty one; 1 nothing fits; 3 there was no
 	f.profile.addTo(cmd)
 	f.output.addTo(cmd, "text", "json", "markdown", "html")
 	f.incast.addTo(cmd, "incast", between(parseWhole, 2, maxFlows), "the most `FLOWS` that converge on one port (default the profile's, or 16)")
-	f.delay.addTo(cmd, "delay", between(parseTimeSpan, time.Microsecond, 100*time.Millisecond), "the `TIME` from a mark to the sender's reaction (default 10us)")
+	f.delay.addTo(cmd, "delay", between(parseTimeSpan, time.Microsecond, 100*time.Millisecond),
+		"the `TIME` from a mark to the sender's reaction (default 10us)")
 	f.hostTool.addTo(cmd, "host-tool", oneOf[driver.Tool](string(driver.DCB), string(driver.MlnxQoS)),
 		"the `PROGRAM` for NVIDIA's ports: dcb or mlnx_qos (default mlnx_qos where the host has it)")
 	cmd.Flags().Var(&f.whatIf, "what-if", "show what another link would make wrong: `KEY=VALUE` for speed, cable and mtu")

@@ -7,8 +7,8 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-func link(gbps fabric.Speed, cable fabric.Metres, mtu fabric.Bytes) Link {
-	return Link{Speed: gbps * fabric.Gbps, Cable: cable, MTU: mtu}
+func link(gbps fabric.Speed, cable fabric.Metres) Link {
+	return Link{Speed: gbps * fabric.Gbps, Cable: cable, MTU: 9100}
 }
 
 func within(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance*math.Abs(want) }
@@ -21,7 +21,7 @@ func TestHeadroom(t *testing.T) {
 		400: {78788, 96288, 226288},
 	} {
 		for i, cable := range []fabric.Metres{5, 40, 300} {
-			if got := link(speed, cable, 9100).Headroom(); got != row[i] {
+			if got := link(speed, cable).Headroom(); got != row[i] {
 				t.Errorf("%dG, %v: headroom %d, want %d", speed, cable, got, row[i])
 			}
 		}
@@ -61,7 +61,7 @@ func TestGradeBoundaries(t *testing.T) {
 	for headroom, want := range map[fabric.Bytes]Grade{
 		3792: BelowFloor, 3793: BelowNeed, 44208: BelowNeed, 44209: LargePackets, 134732: LargePackets, 134733: AnyPackets,
 	} {
-		if got := link(100, 5, 9100).Grade(headroom, 256); got != want {
+		if got := link(100, 5).Grade(headroom, 256); got != want {
 			t.Errorf("headroom %d: grade %d, want %d", headroom, got, want)
 		}
 	}
@@ -77,10 +77,10 @@ func TestSpectrumMatchesShippedProfiles(t *testing.T) {
 		link Link
 		want SpectrumProfile
 	}{
-		{sn5600, link(400, 40, 9100), SpectrumProfile{283648, 19456, 303104}},
-		{sn5600, link(100, 5, 9100), SpectrumProfile{113664, 19456, 133120}},
-		{wide, link(800, 40, 9100), SpectrumProfile{362496, 38912, 410624}},
-		{sn4600, link(100, 40, 9100), SpectrumProfile{66560, 19456, 19456}},
+		{sn5600, link(400, 40), SpectrumProfile{283648, 19456, 303104}},
+		{sn5600, link(100, 5), SpectrumProfile{113664, 19456, 133120}},
+		{wide, link(800, 40), SpectrumProfile{362496, 38912, 410624}},
+		{sn4600, link(100, 40), SpectrumProfile{66560, 19456, 19456}},
 	} {
 		if got := c.asic.Profile(c.link); got != c.want {
 			t.Errorf("%+v, %+v: %+v, want %+v", c.asic, c.link, got, c.want)

@@ -36,7 +36,8 @@ func sideOf(header string, nouns []string) (string, bool) {
 		if !ok {
 			side, ok = strings.CutPrefix(header, noun)
 		}
-		if side = strings.TrimSuffix(side, "name"); ok && (side == "" || side == "switch" || slices.Contains(nearWords, side) || slices.Contains(farWords, side)) {
+		if side = strings.TrimSuffix(side, "name"); ok &&
+			(side == "" || side == "switch" || slices.Contains(nearWords, side) || slices.Contains(farWords, side)) {
 			return side, true
 		}
 	}
@@ -55,7 +56,8 @@ func layoutOf(headers []string) (layout, bool) {
 	}
 	var unsided []unsidedPort
 	for i, header := range headers {
-		header = strings.Join(strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+		header = strings.Join(strings.FieldsFunc(strings.ToLower(header),
+			func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
 		portSide, isPort := sideOf(header, portWords)
 		deviceSide, isDevice := sideOf(header, deviceWords)
 		var choices []column

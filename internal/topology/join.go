@@ -58,7 +58,8 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 	}
 	for _, end := range []fabric.Endpoint{near, far} {
 		if other, taken := j.linked[end.Port]; taken {
-			j.note(fabric.NoteConflict, n.Source, fmt.Sprintf("%s is said to be cabled to %s, but %s goes to %s (%s)", near, far, end, other.B, other.Source))
+			j.note(fabric.NoteConflict, n.Source,
+				fmt.Sprintf("%s is said to be cabled to %s, but %s goes to %s (%s)", near, far, end, other.B, other.Source))
 			return
 		}
 		if seen, ok := seenElsewhere(j.dir, end.Port); ok && n.Intended {

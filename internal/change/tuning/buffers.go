@@ -102,12 +102,14 @@ func (t *tuner) lacksHeadroom(s switchPlan, b *bufferChange) bool {
 		return false
 	}
 	if missing != nil {
-		s.remark(NotKnown, c.Port.Name, "headroom is not derived without "+describeGap(missing.What, missing.Gap)+"; `declare` in the profile can state it")
+		s.remark(NotKnown, c.Port.Name, "headroom is not derived without "+describeGap(missing.What,
+			missing.Gap)+"; `declare` in the profile can state it")
 		return false
 	}
 	if headroom.Value() >= link.Headroom() {
 		if pooled := b.class.Headroom().Value(); pooled < link.Headroom() {
-			s.remark(Manual, c.Port.Name, fmt.Sprintf("the shared headroom pool has %d bytes, and one port needs %d: enlarge it", pooled, link.Headroom()))
+			s.remark(Manual, c.Port.Name,
+				fmt.Sprintf("the shared headroom pool has %d bytes, and one port needs %d: enlarge it", pooled, link.Headroom()))
 		}
 		return false
 	}

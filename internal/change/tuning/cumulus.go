@@ -17,7 +17,8 @@ const (
 )
 
 var cumulusDialect = dialect{
-	extension: ".sh", language: "sh", start: "#!/bin/sh\nset -e\n", end: "nv config apply\n", use: "Run `sh FILE` on the switch, then `nv config save`.",
+	extension: ".sh", language: "sh", start: "#!/bin/sh\nset -e\n", end: "nv config apply\n",
+	use: "Run `sh FILE` on the switch, then `nv config save`.",
 }
 
 // cumulusWriter writes NVUE commands. It edits the profiles that ports are bound to.
@@ -197,7 +198,8 @@ func (w *cumulusWriter) curve(c *portChange) {
 		field, text string
 		old         fabric.Fact[string]
 	}{
-		{"min-threshold", fmt.Sprint(c.curve.Kmin), fabric.Map(ecn.Min, bytes)}, {"max-threshold", fmt.Sprint(c.curve.Kmax), fabric.Map(ecn.Max, bytes)},
+		{"min-threshold", fmt.Sprint(c.curve.Kmin), fabric.Map(ecn.Min, bytes)},
+		{"max-threshold", fmt.Sprint(c.curve.Kmax), fabric.Map(ecn.Max, bytes)},
 		{"probability", percentOf(c.curve.Pmax), fabric.Map(ecn.Pmax, percentOf)},
 	} {
 		if value.text != value.old.Value() {
@@ -219,7 +221,9 @@ func (w *cumulusWriter) bindCurve(c *portChange, roceQueue int) {
 	var curves [fabric.PriorityCount]*physics.Curve
 	for _, class := range c.Port.QoS.Classes {
 		if ecn, queue := class.ECN, class.Queue.Value(); ecn.Enabled.Value() && ecn.Min.Known() && ecn.Max.Known() && queue < len(curves) {
-			curves[queue] = &physics.Curve{Kmin: fabric.Bytes(ecn.Min.Value().Amount), Kmax: fabric.Bytes(ecn.Max.Value().Amount), Pmax: ecn.Pmax.Value()}
+			curves[queue] = &physics.Curve{
+				Kmin: fabric.Bytes(ecn.Min.Value().Amount), Kmax: fabric.Bytes(ecn.Max.Value().Amount), Pmax: ecn.Pmax.Value(),
+			}
 		}
 	}
 	curves[roceQueue] = c.curve

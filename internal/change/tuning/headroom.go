@@ -99,7 +99,8 @@ func (r HeadroomReport) WriteText(w io.Writer) error {
 	out.WriteString("\n")
 	fmt.Fprintf(&out, row, "floor", r.Floor, "less loses packets even with an instant peer and MTU 1500")
 	if r.Cell > 0 {
-		fmt.Fprintf(&out, row, "small packets", r.SmallPackets, fmt.Sprintf("total x %.2f, the worst case in %d-byte cells", physics.WorstCellFactor(r.Cell), r.Cell))
+		fmt.Fprintf(&out, row, "small packets", r.SmallPackets,
+			fmt.Sprintf("total x %.2f, the worst case in %d-byte cells", physics.WorstCellFactor(r.Cell), r.Cell))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

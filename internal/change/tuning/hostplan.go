@@ -59,7 +59,8 @@ func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 			plan.remark(Caution, e.Port.Name, "changing PFC takes an "+string(h.Driver)+" link down and up, which can break its RDMA connections")
 		}
 		if len(h.MTU) > 0 {
-			plan.remark(Caution, e.Port.Name, "raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
+			plan.remark(Caution, e.Port.Name,
+				"raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
 		}
 	}
 	shell := hostDialect
@@ -124,7 +125,8 @@ func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) 
 		if of == h.Port {
 			of = ""
 		}
-		add(SettingMTU, of, fmt.Sprint(c.Old), fmt.Sprint(c.New), fmt.Sprintf("RoCE MTU %d needs %d", profile.RoCE.MTU, profile.RoCE.MTU+driver.MTUOverhead(port)))
+		add(SettingMTU, of, fmt.Sprint(c.Old), fmt.Sprint(c.New),
+			fmt.Sprintf("RoCE MTU %d needs %d", profile.RoCE.MTU, profile.RoCE.MTU+driver.MTUOverhead(port)))
 	}
 	if h.takesDCBX() {
 		add(SettingDCBX, "", string(fabric.DCBXFirmware), string(fabric.DCBXHost), "the driver refuses DCB settings while its firmware owns DCBX")

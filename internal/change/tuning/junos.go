@@ -14,7 +14,8 @@ const (
 	junosProfiles = junosCoS + "congestion-notification-profile "
 )
 
-var junosDialect = dialect{extension: ".set", language: "text", use: "In configuration mode, run `load set terminal`, paste FILE, and `commit confirmed`."}
+var junosDialect = dialect{extension: ".set", language: "text",
+	use: "In configuration mode, run `load set terminal`, paste FILE, and `commit confirmed`."}
 
 // junosWriter finds what to edit in the facts' sources, each of which is the path of a statement.
 type junosWriter struct {
@@ -174,7 +175,8 @@ func (w *junosWriter) pause(c *portChange, roce fabric.Fact[fabric.ClassID]) {
 		marking, bits := point.junosMarking()
 		input := path + " input " + marking + " code-point " + bits
 		// The default mru of 2500 is too small for RoCE.
-		w.add(nil, []string{"set " + input + " pfc", fmt.Sprint("set ", input, " mru ", fabric.EthernetMTUFor(w.profile.RoCE.MTU)+fabric.JunosOverhead)}, []string{"delete " + input})
+		w.add(nil, []string{"set " + input + " pfc",
+			fmt.Sprint("set ", input, " mru ", fabric.EthernetMTUFor(w.profile.RoCE.MTU)+fabric.JunosOverhead)}, []string{"delete " + input})
 		if name == "" {
 			w.create(fmt.Sprintf("%s output ieee-802.1 code-point %03b flow-control-queue %d", path, priority, roce.Value()))
 		}

@@ -96,7 +96,8 @@ func (t *tuner) queueLimit(s switchPlan, c *portChange, class lossless.Class, ta
 // curveQuestion also describes today's curve. It reports false, with a remark, if an input is missing.
 func (t *tuner) curveQuestion(s switchPlan, c *portChange, class lossless.Class) (q curveQuestion, before string, ok bool) {
 	if class.Speed.Value() <= 0 {
-		s.remark(NotKnown, c.Port.Name, "ECN thresholds are not derived without "+describeGap("the link speed", class.Speed.Gap())+"; `declare` in the profile can state it")
+		s.remark(NotKnown, c.Port.Name, "ECN thresholds are not derived without "+describeGap("the link speed",
+			class.Speed.Gap())+"; `declare` in the profile can state it")
 		if !class.ECN.Enabled.Value() {
 			c.differs(SettingECN, "", "off", "on", "the RoCE queue does not mark")
 		}
@@ -124,10 +125,13 @@ func (t *tuner) remarkOnNoStableCurve(s switchPlan, c *portChange, a curveAnswer
 	flows := t.options.Flows
 	switch {
 	case a.needsKmax == 0:
-		s.remark(NothingFits, c.Port.Name, fmt.Sprintf("no curve is predicted to be stable with up to %d flows and %s: lower the incast, or tune the NICs", flows, c.sizing.Parameters))
+		s.remark(NothingFits, c.Port.Name,
+			fmt.Sprintf("no curve is predicted to be stable with up to %d flows and %s: lower the incast, or tune the NICs", flows,
+				c.sizing.Parameters))
 	case limit.Known():
-		s.remark(NothingFits, c.Port.Name, fmt.Sprintf("no curve below %s of %d bytes is predicted to be stable with up to %d flows; one with Kmax %d is, so raise it to %d",
-			limitName, limit.Value(), flows, a.needsKmax, physics.RoundUp(a.needsKmax*10/9+1, curveGrain)))
+		s.remark(NothingFits, c.Port.Name,
+			fmt.Sprintf("no curve below %s of %d bytes is predicted to be stable with up to %d flows; one with Kmax %d is, so raise it to %d",
+				limitName, limit.Value(), flows, a.needsKmax, physics.RoundUp(a.needsKmax*10/9+1, curveGrain)))
 	default:
 		s.remark(Manual, c.Port.Name, fmt.Sprintf("no curve within today's Kmax is predicted to be stable with up to %d flows; one with Kmax %d is, if %s allows it",
 			flows, a.needsKmax, limitName))

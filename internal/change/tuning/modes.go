@@ -10,7 +10,8 @@ import (
 
 // pastedDialect is that of the systems with a `configure terminal`.
 func pastedDialect(save string) dialect {
-	return dialect{extension: ".cfg", language: "text", start: "configure terminal\n", end: "end\n", use: "Paste FILE into the switch's command line, then run `" + save + "`."}
+	return dialect{extension: ".cfg", language: "text", start: "configure terminal\n", end: "end\n",
+		use: "Paste FILE into the switch's command line, then run `" + save + "`."}
 }
 
 func interfaceMode(name string) []string { return []string{"interface " + name} }

@@ -106,7 +106,8 @@ func (w *nxosWriter) network(c *portChange) {
 		}
 		return true
 	}
-	if c.classMTU != nil && edit(w.profile.RoCE.Priority, []string{fmt.Sprint("mtu ", c.classMTU.New)}, []string{fmt.Sprint("mtu ", c.classMTU.Old)}) {
+	if c.classMTU != nil && edit(w.profile.RoCE.Priority, []string{fmt.Sprint("mtu ", c.classMTU.New)},
+		[]string{fmt.Sprint("mtu ", c.classMTU.Old)}) {
 		c.scripted(SettingClassMTU)
 	}
 	if c.pfc == nil {

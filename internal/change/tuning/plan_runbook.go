@@ -29,7 +29,9 @@ func (p Plan) Runbook() *runbook.Document {
 				settings = append(settings, string(c.Setting))
 			}
 			slices.Sort(settings)
-			d.Steps = append(d.Steps, runbook.Step{Badge: card.Badge, Summary: device.Name, Detail: strings.Join(slices.Compact(settings), ", "), Card: card.ID})
+			d.Steps = append(d.Steps, runbook.Step{
+				Badge: card.Badge, Summary: device.Name, Detail: strings.Join(slices.Compact(settings), ", "), Card: card.ID,
+			})
 		}
 		for _, r := range device.Remarks {
 			if r.Kind == NotKnown && len(d.Unseen) < shownSteps && !slices.Contains(d.Unseen, r.Text) {
@@ -64,7 +66,8 @@ func (d DevicePlan) Card(id string, whatIf bool) runbook.Card {
 		card.Badge = runbook.Badge{Text: prose.Count(len(d.Changes), "change"), Tone: runbook.Caution}
 		table := &runbook.Table{Headings: []string{"Ports", "Setting", "Before", "After", "Why"}}
 		for _, c := range d.Changes {
-			table.Rows = append(table.Rows, runbook.Row(listPorts(c.Ports), strings.TrimSpace(string(c.Setting)+" "+c.Of), c.Before, c.After+c.mark(whatIf), c.Why))
+			table.Rows = append(table.Rows,
+				runbook.Row(listPorts(c.Ports), strings.TrimSpace(string(c.Setting)+" "+c.Of), c.Before, c.After+c.mark(whatIf), c.Why))
 		}
 		card.Blocks = append(card.Blocks, runbook.Block{Table: table})
 	}

@@ -67,7 +67,8 @@ func (p Plan) Summary() string {
 			remarks[r.Kind]++
 		}
 	}
-	text := fmt.Sprintf("%s on %s for profile %s, %d with commands.", prose.Count(changes, "change"), prose.Count(devices, "device"), p.Profile, scripted)
+	text := fmt.Sprintf("%s on %s for profile %s, %d with commands.", prose.Count(changes, "change"), prose.Count(devices, "device"),
+		p.Profile, scripted)
 	switch {
 	case len(p.Devices) == 0:
 		return "Nothing to tune: no port of the inputs is in the scope of profile " + p.Profile + "."
@@ -101,7 +102,8 @@ func (d DevicePlan) writeChanges(out io.Writer, whatIf bool) {
 				continue
 			}
 			name := strings.TrimSpace(string(c.Setting) + " " + c.Of)
-			fmt.Fprintf(out, "    %s\n      %s\n", quote.Terminal(fmt.Sprintf("%s: %s -> %s%s", name, c.Before, c.After, c.mark(whatIf))), quote.Terminal(c.Why))
+			fmt.Fprintf(out, "    %s\n      %s\n", quote.Terminal(fmt.Sprintf("%s: %s -> %s%s", name, c.Before, c.After, c.mark(whatIf))),
+				quote.Terminal(c.Why))
 		}
 	}
 }
@@ -157,7 +159,8 @@ func (t Thresholds) writeRow(table io.Writer, name string) {
 	if t.Kmax > 0 {
 		pmax = t.Pmax.String()
 	}
-	fmt.Fprintf(table, "    %s\t%s\t%s\t%s\t%s\t%s\t%v\n", name, figure(t.Headroom), figure(t.Kmin), figure(t.Kmax), pmax, figure(t.PauseAt), t.Outlook)
+	fmt.Fprintf(table, "    %s\t%s\t%s\t%s\t%s\t%s\t%v\n", name, figure(t.Headroom), figure(t.Kmin), figure(t.Kmax), pmax,
+		figure(t.PauseAt), t.Outlook)
 }
 
 func (o Outlook) String() string {

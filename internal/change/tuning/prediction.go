@@ -120,7 +120,8 @@ func (p Prediction) WriteText(w io.Writer) error {
 		out.WriteString("\nPause before any mark: the queue never reaches Kmin, so DCQCN never acts.\n")
 	}
 	if p.RateCollapse {
-		fmt.Fprintf(&out, "\nRate collapse: with alpha pinned, flows fall to %.3g Gb/s; a fair share is %.3g.\n", p.LowestRateGbps, p.SpeedGbps/float64(p.Flows))
+		fmt.Fprintf(&out, "\nRate collapse: with alpha pinned, flows fall to %.3g Gb/s; a fair share is %.3g.\n", p.LowestRateGbps,
+			p.SpeedGbps/float64(p.Flows))
 	}
 	_, err := io.WriteString(w, out.String()+p.Chart().Terminal())
 	return err
@@ -139,7 +140,8 @@ func (p Prediction) Chart() chart.Chart {
 	var times []float64
 	for _, s := range p.trace.Samples {
 		times = append(times, s.At.Seconds()*1000)
-		queue.Values, rate.Values, alpha.Values = append(queue.Values, float64(s.Queue)/1000), append(rate.Values, s.Rate), append(alpha.Values, s.Alpha)
+		queue.Values, rate.Values, alpha.Values = append(queue.Values, float64(s.Queue)/1000), append(rate.Values, s.Rate),
+			append(alpha.Values, s.Alpha)
 	}
 	queue.Milliseconds, rate.Milliseconds, alpha.Milliseconds = times, times, times
 	panels := []chart.Panel{queue, rate, alpha}

@@ -41,7 +41,9 @@ func writeSONiC(s switchPlan) []File {
 	}
 	file := func(role FileRole, text string) File {
 		name := fmt.Sprintf("%s.%s.json", s.stem, role)
-		return File{Role: role, Name: name, Language: "json", Text: text, Use: "Run `sudo config apply-patch " + name + "`, then `sudo config save -y`."}
+		return File{
+			Role: role, Name: name, Language: "json", Text: text, Use: "Run `sudo config apply-patch " + name + "`, then `sudo config save -y`.",
+		}
 	}
 	return []File{file(ApplyFile, apply), file(RollbackFile, rollback)}
 }
@@ -144,7 +146,8 @@ func (w sonicWriter) pause(c *portChange) {
 		c.scripted(SettingPFC)
 	}
 	// Releases that have pfcwd_sw_enable watch only what it lists.
-	if (c.pfc != nil || c.watchdog) && (w.usual("pfcwd_sw_enable") != "" || c.Port.QoS.Watchdog.Source().Origin == fabric.Read && !c.Port.QoS.Watchdog.Value().Enabled) {
+	if (c.pfc != nil || c.watchdog) && (w.usual("pfcwd_sw_enable") != "" || c.Port.QoS.Watchdog.Source().Origin == fabric.Read &&
+		!c.Port.QoS.Watchdog.Value().Enabled) {
 		entry := w.qos(c)
 		if entry["pfcwd_sw_enable"] = c.lossless().String(); c.lossless() == 0 {
 			delete(entry, "pfcwd_sw_enable")

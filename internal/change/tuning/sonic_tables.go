@@ -160,7 +160,8 @@ func operation[V any](op string, path []string, value V) string {
 // diffMaps lists the keys that come or go, and leaves those on both sides to both.
 func diffMaps[V any](path []string, keys []string, before, after map[string]V, both func(path []string, before, after V) []patchStep) (steps []patchStep) {
 	if keys == nil {
-		keys = slices.Compact(slices.SortedFunc(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))), fabric.CompareNames))
+		keys = slices.Compact(slices.SortedFunc(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))),
+			fabric.CompareNames))
 	}
 	var removals []patchStep // they come first, as the keys that replace one overlap it
 	for _, key := range keys {

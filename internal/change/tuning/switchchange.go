@@ -119,7 +119,8 @@ var plainName = regexp.MustCompile(`^(?:\w[\w./:-]*)?$`)
 func (s switchPlan) withPlainNames() switchPlan {
 	s.ports = slices.DeleteFunc(slices.Clone(s.ports), func(c *portChange) bool {
 		policies := c.Port.QoS.Policies
-		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.LinkPause, policies.Marking}
+		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.LinkPause,
+			policies.Marking}
 		for _, class := range c.Port.QoS.Classes {
 			names = append(names, class.Name)
 		}

@@ -112,7 +112,8 @@ func (t *tuner) planDevice(d *fabric.Device, ports []fabric.Endpoint) DevicePlan
 // mendedBy lists, by rule, the settings whose change mends a port's fault.
 var mendedBy = map[ruleid.ID][]Setting{
 	ruleid.NetMTU: {SettingMTU, SettingClassMTU}, ruleid.RoCEToS: {SettingToS},
-	ruleid.QoSTrust: {SettingTrust}, ruleid.QoSDSCPMap: {SettingRoCEMap}, ruleid.QoSCNPMap: {SettingCNPMap}, ruleid.QoSDCBX: {SettingPFCMode, SettingDCBX},
+	ruleid.QoSTrust: {SettingTrust}, ruleid.QoSDSCPMap: {SettingRoCEMap}, ruleid.QoSCNPMap: {SettingCNPMap},
+	ruleid.QoSDCBX:       {SettingPFCMode, SettingDCBX},
 	ruleid.PFCPriorities: {SettingPFC, SettingPFCMode}, ruleid.PFCGlobalPause: {SettingGlobalPause}, ruleid.PFCWatchdog: {SettingWatchdog},
 	ruleid.PFCHeadroom: {SettingHeadroom, SettingCable, SettingBuffer}, ruleid.PFCXon: {SettingResume},
 	ruleid.ECNEnabled: {SettingECN, SettingRoCEMap}, ruleid.ECNBeforePause: {SettingECN},

@@ -115,7 +115,8 @@ func decodeState(text string, now time.Time) (storedState, error) {
 	err := json.Unmarshal([]byte(text), &stored)
 	switch {
 	case header.Version > stateVersion:
-		return storedState{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", stateAnnotation, header.Version, stateVersion, errNewerState)
+		return storedState{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", stateAnnotation, header.Version,
+			stateVersion, errNewerState)
 	case err != nil:
 		return storedState{}, fmt.Errorf("%s is malformed: %w", stateAnnotation, err)
 	case stored.Version < 1 || (stored.Verdict != "" && stored.Since.IsZero()):

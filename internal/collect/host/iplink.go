@@ -94,7 +94,8 @@ func linkHeading(words []string, brief bool) (name string, rest []string, ok boo
 	return "", words, false
 }
 
-var virtualKinds = []string{"vlan", "bond", "macvlan", "macvtap", "ipvlan", "macsec", "bridge", "veth", "vxlan", "team", "tun", "dummy", "vrf", "openvswitch"}
+var virtualKinds = []string{"vlan", "bond", "macvlan", "macvtap", "ipvlan", "macsec", "bridge", "veth", "vxlan", "team", "tun", "dummy",
+	"vrf", "openvswitch"}
 
 // readLinkWords reads one line about a link. It reports false for a damaged MTU.
 func readLinkWords(link *snapshot.Link, words []string) bool {

@@ -125,7 +125,9 @@ func (q *qosSettings) readTrustOrder(h *host, order []dcb.Selector, source fabri
 
 // readReply takes in the kernel's answer to a DCB query.
 func (q *qosSettings) readReply(h *host, s dcb.Settings, source fabric.Source) {
-	q.missDCB(fabric.Gap{Reason: fabric.Unsupported, Detail: "the driver does not report this part of DCB", Remedy: "check it with the NIC vendor's tool"})
+	q.missDCB(fabric.Gap{
+		Reason: fabric.Unsupported, Detail: "the driver does not report this part of DCB", Remedy: "check it with the NIC vendor's tool",
+	})
 	if s.PFC != nil {
 		q.pfc.set(h, s.PFC.Enabled, source)
 		q.delay.set(h, int(s.PFC.Delay), source)

@@ -123,7 +123,8 @@ func byContent(block input.Block) []*output {
 // banner may; and repeats may be of different ports, so they are not used.
 func assignSubjects(outputs []*output, text string) {
 	var netdev, device string
-	if _, banner, found := strings.Cut(text[:min(len(text), 200)], "configuration for device "); found && strings.Count(text, "configuration for device ") == 1 {
+	if _, banner, found := strings.Cut(text[:min(len(text), 200)], "configuration for device "); found &&
+		strings.Count(text, "configuration for device ") == 1 {
 		banner, _, _ = strings.Cut(banner, "\n")
 		netdev, device, _ = strings.Cut(strings.Trim(banner, "= "), " / ")
 	}

@@ -36,7 +36,8 @@ func parsePackageQuery(o *output) {
 		switch {
 		case strings.HasPrefix(line, "rdma-core-"), listed && words[0][1:] == "i", line == "Status: install ok installed":
 			o.h.storage.rdmaCore.set(o.h, true, o.at(number))
-		case listed, strings.Contains(line, "rdma-core") && (strings.Contains(line, "is not installed") || strings.Contains(line, "no packages found")):
+		case listed, strings.Contains(line, "rdma-core") &&
+			(strings.Contains(line, "is not installed") || strings.Contains(line, "no packages found")):
 			o.h.storage.rdmaCore.set(o.h, false, o.at(number))
 		}
 	}

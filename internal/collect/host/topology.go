@@ -220,7 +220,8 @@ func (n *netdev) isRepresentor() bool { return strings.Contains(n.portName, "pf"
 func (s *stack) pairLastTwo(routes []*route, starts map[*route][]*netdev, owners map[*netdev]*route) {
 	candidates := slices.DeleteFunc(slices.Clone(routes), func(r *route) bool { return r.rank() == 2 })
 	netdevs := slices.DeleteFunc(slices.Clone(s.netdevs), func(n *netdev) bool { return !n.qos.hasDCB() && n.statistics.Len() == 0 })
-	if len(candidates) == 1 && len(starts[candidates[0]]) == 0 && !candidates[0].port.netdev.seen() && len(netdevs) == 1 && owners[netdevs[0]] == nil {
+	if len(candidates) == 1 && len(starts[candidates[0]]) == 0 && !candidates[0].port.netdev.seen() && len(netdevs) == 1 &&
+		owners[netdevs[0]] == nil {
 		candidates[0].netdevs = netdevs
 	}
 }

@@ -79,6 +79,7 @@ func Unknown[T any](gaps Gaps, gap fabric.Gap) fabric.Fact[T] {
 // SortedDefects lists a set of defects in the order of their lines.
 func SortedDefects(defects map[fabric.Defect]bool) []fabric.Defect {
 	return slices.SortedFunc(maps.Keys(defects), func(a, b fabric.Defect) int {
-		return cmp.Or(a.Source.Line-b.Source.Line, fabric.CompareNames(a.Port, b.Port), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(a.Source.Line-b.Source.Line, fabric.CompareNames(a.Port, b.Port), cmp.Compare(a.Object, b.Object),
+			cmp.Compare(a.Detail, b.Detail))
 	})
 }

@@ -155,7 +155,8 @@ func roceMTU(v voter) ([]fabric.Bytes, bool) {
 
 func (c convention) yaml() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# Drafted from what most devices do, which is not always what they should.\nversion: %d\nextends: %s\n", profiles.FormatVersion, profiles.Default)
+	fmt.Fprintf(&text, "# Drafted from what most devices do, which is not always what they should.\nversion: %d\nextends: %s\n",
+		profiles.FormatVersion, profiles.Default)
 	text.WriteString("roce:\n" + line("  dscp", c.dscp) + line("  priority", c.priority) + line("  mtu", c.mtu))
 	text.WriteString("cnp:\n" + line("  dscp", c.cnpDSCP) + line("  priority", c.cnpPriority))
 	text.WriteString(line("trust", c.trust) + "pfc:\n" + line("  mode", c.pfc))

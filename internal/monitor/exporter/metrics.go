@@ -18,11 +18,13 @@ import (
 var (
 	readyMetric   = declare(Verdicts, "roce_ready", "1 while the verdict is ready.")
 	verdictMetric = declare(Verdicts, "roce_verdict", "1 for the present verdict: ready, not-ready or incomplete.", "verdict")
-	ruleStatus    = declare(Verdicts, "roce_rule_status", "1 for each rule's present status on a port, or on the host if netdev is empty.", "rule", "netdev", "status")
-	staleMetric   = declare(Verdicts, "roce_stale", "1 while no sample has ended for three intervals.")
-	sampleTime    = declare(Verdicts, "roce_sample_timestamp_seconds", "When the last sample ended.")
-	sampleEvery   = declare(Verdicts, "roce_sample_interval_seconds", "The time between two samples.")
-	profileInfo   = declare(Verdicts, "roce_profile_info", "The profile in use, with its RoCE DSCP and priority.", "name", "revision", "digest", "dscp", "priority")
+	ruleStatus    = declare(Verdicts, "roce_rule_status", "1 for each rule's present status on a port, or on the host if netdev is empty.",
+		"rule", "netdev", "status")
+	staleMetric = declare(Verdicts, "roce_stale", "1 while no sample has ended for three intervals.")
+	sampleTime  = declare(Verdicts, "roce_sample_timestamp_seconds", "When the last sample ended.")
+	sampleEvery = declare(Verdicts, "roce_sample_interval_seconds", "The time between two samples.")
+	profileInfo = declare(Verdicts, "roce_profile_info", "The profile in use, with its RoCE DSCP and priority.", "name", "revision",
+		"digest", "dscp", "priority")
 	profileReload = declare(Verdicts, "roce_profile_last_reload_successful", "0 while the old profile stays because a reload failed.")
 	buildInfo     = declare(Verdicts, "roce_build_info", "The release of rocevet.", "version")
 	readSuccess   = declare(Verdicts, "roce_collector_success", "1 if the collector's last read succeeded and is not stale.", "collector", "device")
@@ -147,6 +149,7 @@ func (f families) addRules(j *Judgement, systems map[string]string) {
 	}
 	netdev, rule, status := newPairs("netdev"), newPairs("rule"), newPairs("status")
 	for _, about := range subjects {
-		f.add(ruleStatus, labels{netdev.of(about.netdev), rule.of(about.rule), status.of(string(statuses[about]))}.withKnown("system", about.system), 1)
+		f.add(ruleStatus, labels{netdev.of(about.netdev), rule.of(about.rule), status.of(string(statuses[about]))}.withKnown("system",
+			about.system), 1)
 	}
 }

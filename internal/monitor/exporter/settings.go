@@ -21,7 +21,8 @@ var (
 	pfcHeadroom  = declare(Settings, "roce_pfc_headroom_bytes", "What the RoCE priority may still take in after it has sent pause.", "priority")
 	pfcWatchdog  = declare(Settings, "roce_pfc_watchdog_enabled", "1 if the port has a guard against endless pause.")
 	globalPause  = declare(Settings, "roce_global_pause_enabled", "1 if 802.3x pause is on.", "direction")
-	ecnEnabled   = declare(Settings, "roce_ecn_enabled", "1 if the RoCE priority answers marks (notify), slows down on CNPs (react) or marks (mark).", "priority", "role")
+	ecnEnabled   = declare(Settings, "roce_ecn_enabled",
+		"1 if the RoCE priority answers marks (notify), slows down on CNPs (react) or marks (mark).", "priority", "role")
 	queuePairs   = declare(Settings, "roce_queue_pairs", "The queue pairs of applications.")
 	pairsInError = declare(Settings, "roce_queue_pairs_in_error", "The queue pairs that are in the error state.")
 )

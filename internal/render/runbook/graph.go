@@ -34,7 +34,8 @@ func (g Graph) Figure(caption string) *Figure {
 	for _, tier := range g.Tiers {
 		widest = max(widest, len(tier))
 	}
-	f := &Figure{Caption: caption, Height: float64(len(g.Tiers)-1)*pitch + tall + margin + 4, MinWidth: float64(widest) * slot, AsText: Block{Code: g.asText()}}
+	f := &Figure{Caption: caption, Height: float64(len(g.Tiers)-1)*pitch + tall + margin + 4, MinWidth: float64(widest) * slot,
+		AsText: Block{Code: g.asText()}}
 	type point struct{ x, y float64 }
 	centres := map[*Node]point{}
 	for level, tier := range g.Tiers {

@@ -29,7 +29,8 @@ var page = sync.OnceValue(func() *template.Template {
 		"script": func() template.JS { return template.JS(filterJS) },
 		// The policy forbids every request, and every script but our own.
 		"policy": func() string {
-			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
+			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" +
+				base64.StdEncoding.EncodeToString(digest[:]) + "'"
 		},
 		"text":    quote.Terminal,
 		"lines":   inertLines,

@@ -54,7 +54,8 @@ func (h History) Figure(caption string) *Figure {
 		var start time.Duration
 		for i, period := range h {
 			if height := max(1, bars*rates[i]/peak); rates[i] > 0 {
-				f.box(kind.class, float64(start)/float64(total), base-height, float64(period.End-start)/float64(total), height, fmt.Sprint(kind.count(period), " from ", fabric.Brief(start)))
+				f.box(kind.class, float64(start)/float64(total), base-height, float64(period.End-start)/float64(total), height,
+					fmt.Sprint(kind.count(period), " from ", fabric.Brief(start)))
 			}
 			start = period.End
 		}

@@ -44,7 +44,8 @@ func curveOf(e fabric.Endpoint, ecn fabric.ECN) Curve {
 		}
 		return ""
 	}
-	return Curve{e.ThresholdBytes(ecn.Min).Pointer(), e.ThresholdBytes(ecn.Max).Pointer(), ecn.Pmax.Pointer(), configured(ecn.Min), configured(ecn.Max)}
+	return Curve{e.ThresholdBytes(ecn.Min).Pointer(), e.ThresholdBytes(ecn.Max).
+		Pointer(), ecn.Pmax.Pointer(), configured(ecn.Min), configured(ecn.Max)}
 }
 
 func classOf(e fabric.Endpoint, c *fabric.Class) Class {

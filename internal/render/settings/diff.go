@@ -155,7 +155,8 @@ func describe(changes []Change) []setting {
 		group, _ := splitPath(first.Setting)
 		var entries []setting
 		for _, change := range changes {
-			if next, _ := splitPath(change.Setting); change.Kind != first.Kind || next != group || (len(entries) > 0 && (group == "" || first.Kind == Changed)) {
+			if next, _ := splitPath(change.Setting); change.Kind != first.Kind || next != group ||
+				(len(entries) > 0 && (group == "" || first.Kind == Changed)) {
 				break
 			}
 			entries = append(entries, setting{change.Setting, change.Old + change.New})
@@ -166,7 +167,8 @@ func describe(changes []Change) []setting {
 		}
 		switch {
 		case first.Setting == "":
-			lines = append(lines, setting{string(first.Kind), map[ChangeKind]string{Added: "only in the new collection", Removed: "only in the old collection"}[first.Kind]})
+			lines = append(lines, setting{string(first.Kind),
+				map[ChangeKind]string{Added: "only in the new collection", Removed: "only in the old collection"}[first.Kind]})
 		case first.Kind == Changed:
 			lines = append(lines, setting{path, first.Old + " -> " + first.New})
 		case first.Kind == Added:

@@ -55,7 +55,8 @@ func nicOf(nic *fabric.NIC) *NIC {
 		return nil
 	}
 	pcie := pointer(nic.PCIe, func(l fabric.PCIeLink) string { return fmt.Sprintf("%g GT/s x%d", l.GigaTransfers, l.Width) })
-	return &NIC{nic.DriverName.Pointer(), nic.DriverVersion.Pointer(), nic.Firmware.Pointer(), nic.BusAddress.Pointer(), pcie, nic.Virtual, strings.TrimSpace(nic.QoSHost + " " + nic.QoSFrom)}
+	return &NIC{nic.DriverName.Pointer(), nic.DriverVersion.Pointer(), nic.Firmware.Pointer(), nic.BusAddress.Pointer(), pcie, nic.Virtual,
+		strings.TrimSpace(nic.QoSHost + " " + nic.QoSFrom)}
 }
 
 func rdmaOf(r *fabric.RDMA) *RDMA {

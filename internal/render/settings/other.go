@@ -37,10 +37,12 @@ func othersOf(model *fabric.Fabric) []Other {
 	}
 	if longhorn := model.Storage.Longhorn; longhorn != nil {
 		for _, node := range longhorn.Nodes {
-			add("longhorn-node", node.Name, "V2 engine %v, address %s, interrupt mode %s, cores %s", node.RunsV2, stated(node.Address), stated(node.InterruptMode), stated(node.Cores))
+			add("longhorn-node", node.Name, "V2 engine %v, address %s, interrupt mode %s, cores %s", node.RunsV2, stated(node.Address),
+				stated(node.InterruptMode), stated(node.Cores))
 		}
 		for _, volume := range longhorn.Volumes.Value() {
-			add("longhorn-volume", volume.Name, "attached %v, transport %s, %d replicas", volume.Attached, stated(volume.Transport), len(volume.Replicas))
+			add("longhorn-volume", volume.Name, "attached %v, transport %s, %d replicas", volume.Attached, stated(volume.Transport),
+				len(volume.Replicas))
 		}
 	}
 	return others

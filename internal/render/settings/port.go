@@ -175,7 +175,8 @@ func countersOf(counters *fabric.Counters) map[string]Counter {
 	all := map[string]Counter{}
 	for _, key := range counters.Keys() {
 		growth := counters.Growth(key)
-		all[key.String()] = Counter{counters.Latest(key).Pointer(), pointer(growth, func(g fabric.Growth) uint64 { return g.Count }), growth.Value().Span.Seconds()}
+		all[key.String()] = Counter{counters.Latest(key).
+			Pointer(), pointer(growth, func(g fabric.Growth) uint64 { return g.Count }), growth.Value().Span.Seconds()}
 	}
 	return all
 }

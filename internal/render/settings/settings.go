@@ -92,7 +92,8 @@ func deviceOf(d *fabric.Device) Device {
 		RDMADevices: fabric.Map(d.RDMADevices, func(names []string) []string { return append([]string{}, names...) }).Pointer(),
 	}
 	for _, pool := range d.Pools {
-		device.Pools = append(device.Pools, Pool{pool.Name, pool.Size.Pointer(), pool.Shared.Pointer(), pool.SharedHeadroom.Pointer(), pool.Share.Pointer()})
+		device.Pools = append(device.Pools,
+			Pool{pool.Name, pool.Size.Pointer(), pool.Shared.Pointer(), pool.SharedHeadroom.Pointer(), pool.Share.Pointer()})
 	}
 	for _, defect := range d.Defects {
 		device.Defects = append(device.Defects, Defect{defect.Kind, defect.Object, defect.Detail, defect.Port, defect.Source.String()})

@@ -247,7 +247,9 @@ func (p *prober) traceSilence() {
 	}
 	f := p.flows[0]
 	p.carriers = [2]*flow{f, f}
-	trace := fabric.Trace{Symptom: fabric.FlowSilent, Port: f.port, Routers: -1, Hindrance: "no flow works, so a silent hop may be the far host, or only mute"}
+	trace := fabric.Trace{
+		Symptom: fabric.FlowSilent, Port: f.port, Routers: -1, Hindrance: "no flow works, so a silent hop may be the far host, or only mute",
+	}
 	for ttl, silent := 1, 0; ttl <= maxRouters && silent < 2; ttl++ {
 		silent++
 		if got := p.expire(forward, f, p.plain(), uint8(ttl), 2); got.Kind != 0 {

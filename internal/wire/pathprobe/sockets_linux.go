@@ -47,7 +47,8 @@ func newSockets() *udpSockets {
 func (s *udpSockets) bind(local netip.AddrPort) (uint16, error) {
 	family, level := unix.AF_INET, unix.IPPROTO_IP
 	// PMTUDISC_PROBE sets don't-fragment and ignores what the kernel has learnt of the path.
-	options := map[int]int{unix.IP_MTU_DISCOVER: unix.IP_PMTUDISC_PROBE, unix.IP_RECVERR: 1, unix.IP_RECVTOS: 1, unix.IP_RECVTTL: 1, unix.IP_PKTINFO: 1}
+	options := map[int]int{unix.IP_MTU_DISCOVER: unix.IP_PMTUDISC_PROBE, unix.IP_RECVERR: 1, unix.IP_RECVTOS: 1, unix.IP_RECVTTL: 1,
+		unix.IP_PKTINFO: 1}
 	if !local.Addr().Is4() {
 		family, level = unix.AF_INET6, unix.IPPROTO_IPV6
 		options = map[int]int{

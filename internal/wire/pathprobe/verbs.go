@@ -118,7 +118,10 @@ func (p *prober) startServer(order *verbsOrder) (uint16, *fabric.VerbsTest) {
 	case statusOK:
 		return a.Server, nil
 	case statusVerbsOff:
-		return 0, &fabric.VerbsTest{NotRun: "the responder does not allow RDMA tests", Remedy: "Start it with `rocevet probe serve --verbs --key-file FILE`, and probe with the same key."}
+		return 0, &fabric.VerbsTest{
+			NotRun: "the responder does not allow RDMA tests",
+			Remedy: "Start it with `rocevet probe serve --verbs --key-file FILE`, and probe with the same key.",
+		}
 	case statusVerbsBusy, statusVerbsStale:
 		return 0, &fabric.VerbsTest{NotRun: "the responder is busy with another host's test, or sees this one through NAT", Remedy: "Probe again."}
 	case statusVerbsNoProgram:

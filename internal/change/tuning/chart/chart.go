@@ -112,7 +112,8 @@ func drawPanel(out *strings.Builder, panel Panel) {
 	fmt.Fprintf(out, "<text y=\"-8\" font-weight=\"bold\">%s</text>\n", html.EscapeString(panel.Title))
 	for i := range divisions + 1 {
 		part := float64(i) / divisions
-		fmt.Fprintf(out, `<path d="M0 %.1fh%g" stroke="#ddd"/><text x="-6" y="%.1[1]f" dy="4" text-anchor="end">%[3]s</text>`, y(top*part), plotWidth, number(top*part))
+		fmt.Fprintf(out, `<path d="M0 %.1fh%g" stroke="#ddd"/><text x="-6" y="%.1[1]f" dy="4" text-anchor="end">%[3]s</text>`, y(top*part),
+			plotWidth, number(top*part))
 		fmt.Fprintf(out, "<text x=\"%.1f\" y=\"%g\" text-anchor=\"middle\">%s ms</text>\n", plotWidth*part, plotHeight+16, number(panel.at(part)))
 	}
 	var labelled []float64

@@ -157,7 +157,8 @@ func (h *Host) LLDP(context.Context) (text string, err error) {
 	defer h.mu.Unlock()
 	for _, nic := range h.nics {
 		if nic.Neighbour[0] != "" {
-			text += fmt.Sprintf("Interface: %s, via: LLDP\n  Chassis:\n    SysName: %s\n  Port:\n    PortID: ifname %s\n", nic.Name, nic.Neighbour[0], nic.Neighbour[1])
+			text += fmt.Sprintf("Interface: %s, via: LLDP\n  Chassis:\n    SysName: %s\n  Port:\n    PortID: ifname %s\n", nic.Name,
+				nic.Neighbour[0], nic.Neighbour[1])
 		}
 	}
 	return text, nil

@@ -97,8 +97,9 @@ func (d *Device) writeNetdev(i int, address string) {
 			Name: d.Netdev, Address: fmt.Sprintf("02:00:00:00:00:%02x", i+1), MTU: 9000, Flags: []string{"UP", "LOWER_UP"},
 			Addresses: []string{fmt.Sprintf("198.18.0.%d/24", i+1)},
 		},
-		Driver: map[string]string{"driver": "mlx5_core", "version": "24.10-1.1.4", "firmware-version": "22.39.1002 (MT_0000000359)", "bus-info": address},
-		Pause:  &snapshot.Pause{}, StormTimeout: new(uint16(8000)), DCB: settings, Statistics: statistics,
+		Driver: map[string]string{"driver": "mlx5_core", "version": "24.10-1.1.4", "firmware-version": "22.39.1002 (MT_0000000359)",
+			"bus-info": address},
+		Pause: &snapshot.Pause{}, StormTimeout: new(uint16(8000)), DCB: settings, Statistics: statistics,
 	})
 }
 

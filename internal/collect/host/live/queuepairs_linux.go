@@ -62,7 +62,9 @@ func withQueuePair(counts []snapshot.QueuePairs, entry map[uint16][]byte) []snap
 	if len(port) != 4 || len(kind) != 1 || len(state) != 1 {
 		return counts
 	}
-	one := snapshot.QueuePairs{Port: int(binary.NativeEndian.Uint32(port)), Type: word(queuePairTypes, kind[0]), State: word(queuePairStates, state[0])}
+	one := snapshot.QueuePairs{
+		Port: int(binary.NativeEndian.Uint32(port)), Type: word(queuePairTypes, kind[0]), State: word(queuePairStates, state[0]),
+	}
 	at := slices.IndexFunc(counts, func(c snapshot.QueuePairs) bool {
 		return c.Port == one.Port && c.Type == one.Type && c.State == one.State
 	})

@@ -128,7 +128,8 @@ func (r *resource) mesh(section *statement, options options) {
 func (r *resource) hostEnd(name string, source fabric.Source, stacked bool) fabric.DRBDEnd {
 	end, declared := r.hosts[name]
 	if !declared && !stacked {
-		r.mistake("a connection names a host that has no section", "an `on` section for each host", fmt.Sprintf("none for %.80q in %s", name, r.name), source)
+		r.mistake("a connection names a host that has no section", "an `on` section for each host",
+			fmt.Sprintf("none for %.80q in %s", name, r.name), source)
 	}
 	if _, err := netip.ParseAddrPort(name); err != nil {
 		end.Host = strings.Clone(name)

@@ -60,7 +60,9 @@ func agentReport(node string, lease *object) fabric.Fact[*fabric.AgentReport] {
 	}
 	agent := &fabric.AgentReport{Host: host}
 	for _, p := range r.Problems {
-		agent.Problems = append(agent.Problems, fabric.AgentProblem{Rule: p.Rule, Class: p.Class, Status: p.Status, Port: p.Where, Message: p.Message})
+		agent.Problems = append(agent.Problems, fabric.AgentProblem{
+			Rule: p.Rule, Class: p.Class, Status: p.Status, Port: p.Where, Message: p.Message,
+		})
 	}
 	if r.Verdict != "ready" && len(agent.Problems) == 0 {
 		return unknown(fabric.NotUnderstood, "the agent's Lease is not ready, and gives no reason")

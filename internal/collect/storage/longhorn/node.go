@@ -166,7 +166,8 @@ func (r *inventory) cpuRequest(from *nodeObjects) fabric.Fact[fabric.Millicores]
 	}
 	share := allocatable
 	if allocatable.Known() {
-		share = fabric.Map(setting(r, cpuShareSetting, percent), func(percent float64) fabric.Millicores { return shareOf(allocatable.Value(), percent) })
+		share = fabric.Map(setting(r, cpuShareSetting, percent),
+			func(percent float64) fabric.Millicores { return shareOf(allocatable.Value(), percent) })
 	}
 	return firstStated(label(from.kube, "v2-im-cpu-request", cpuRequest), own, setting(r, oldCPURequestSetting, cpuRequest), share)
 }

@@ -167,5 +167,7 @@ func firstStated[T any](facts ...fabric.Fact[T]) fabric.Fact[T] {
 
 // notSupplied is the gap that a missing kind of object leaves.
 func notSupplied[T any](k kind) fabric.Fact[T] {
-	return fabric.Unknown[T](fabric.Gap{Detail: "it is not among the " + string(k) + " supplied", Remedy: "kubectl -n longhorn-system get " + string(k) + " -o yaml"})
+	return fabric.Unknown[T](fabric.Gap{
+		Detail: "it is not among the " + string(k) + " supplied", Remedy: "kubectl -n longhorn-system get " + string(k) + " -o yaml",
+	})
 }

@@ -83,7 +83,8 @@ func (b *Builder) Defect(defect fabric.Defect) {
 // returns the doubt about what the object would have set.
 func (b *Builder) Undefined(object string, topics Topic, port string, at fabric.Source) Doubt {
 	b.Defect(fabric.Defect{Kind: fabric.Undefined, Object: object, Port: port, Source: at})
-	return Doubt{Topics: topics, Gap: fabric.Gap{Detail: object + " is not defined in the input", Remedy: "define it, or supply the whole configuration"}}
+	return Doubt{Topics: topics, Gap: fabric.Gap{Detail: object + " is not defined in the input",
+		Remedy: "define it, or supply the whole configuration"}}
 }
 
 // Follow returns the top-level section that a statement's last argument names,

@@ -39,6 +39,7 @@ func (b *Builder) ReportFlooding(mac, arp Lifetime) {
 	lossless := slices.ContainsFunc(b.Device.Ports, func(p *fabric.Port) bool { return p.QoS.PFC.Value() != 0 })
 	if lossless && at.Origin != fabric.Defaulted && mac.Value() > 0 && mac.Value() < arp.Value() {
 		b.Defect(fabric.Defect{Kind: fabric.Misapplied, Object: "the MAC ageing", Source: at, Detail: fmt.Sprintf(
-			"MAC entries last %.0f s and ARP entries %.0f s, so packets to a dead host are flooded in the lossless class", mac.Value().Seconds(), arp.Value().Seconds())})
+			"MAC entries last %.0f s and ARP entries %.0f s, so packets to a dead host are flooded in the lossless class", mac.Value().
+				Seconds(), arp.Value().Seconds())})
 	}
 }

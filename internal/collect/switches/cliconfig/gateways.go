@@ -130,7 +130,8 @@ func (g Gateways) Above(p *Port, layers Layers) []*fabric.Gateway {
 		parent = sectionID{KindChannel, group.Name(0)}
 	}
 	gateways := slices.Clip(g.byParent[parent])
-	if switchport := layers.Get("switchport"); len(g.vlans) == 0 || layers.Has("ip address") || (switchport != nil && switchport.No && !layers.Has("switchport mode")) {
+	if switchport := layers.Get("switchport"); len(g.vlans) == 0 || layers.Has("ip address") ||
+		(switchport != nil && switchport.No && !layers.Has("switchport mode")) {
 		return gateways
 	}
 	carried := g.carried(layers)

@@ -69,7 +69,8 @@ func (l *Neighbours) ReadTable(header string, row, wrapped *regexp.Regexp) {
 		if groups := row.FindStringSubmatch(held + text); groups != nil {
 			field := func(name string) string { return groups[max(0, row.SubexpIndex(name))] }
 			var n fabric.Neighbour
-			for name, into := range map[string]*string{"device": &n.Device, "chassis": &n.Chassis, "port": &n.Port, "description": &n.PortDescription} {
+			for name, into := range map[string]*string{"device": &n.Device, "chassis": &n.Chassis, "port": &n.Port,
+				"description": &n.PortDescription} {
 				if row.SubexpIndex(name) > 0 {
 					*into = field(name)
 				}

@@ -153,7 +153,8 @@ func (p *parser) between(kind string, from, to portNumber) []portNumber {
 	if len(known) > 0 && from[last] != to[last] {
 		numbers = []portNumber{from, to} // the lanes of the ports between are not ours to invent
 	}
-	numbers = slices.DeleteFunc(append(numbers, known...), func(n portNumber) bool { return slices.Compare(n, from) < 0 || slices.Compare(n, to) > 0 })
+	numbers = slices.DeleteFunc(append(numbers, known...),
+		func(n portNumber) bool { return slices.Compare(n, from) < 0 || slices.Compare(n, to) > 0 })
 	slices.SortFunc(numbers, slices.Compare)
 	return slices.CompactFunc(numbers, slices.Equal)
 }

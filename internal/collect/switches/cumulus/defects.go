@@ -16,7 +16,8 @@ func (b *builder) findDefects() {
 			return b.setting(name, "qos", feature, "profile").inDoubt()
 		})
 		for _, name := range profiles.keys() {
-			if defined := profiles.find(name); name != globalProfileName && !b.used[defined] && !profiles.inDoubt() && !boundInDoubt && b.defaults.Known() {
+			if defined := profiles.find(name); name != globalProfileName && !b.used[defined] && !profiles.inDoubt() && !boundInDoubt &&
+				b.defaults.Known() {
 				b.defects[fabric.Defect{Kind: fabric.Unattached, Object: "qos " + feature + " " + name, Source: defined.at}] = true
 			}
 		}

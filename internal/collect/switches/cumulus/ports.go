@@ -91,7 +91,9 @@ func (b *builder) port(name string) *fabric.Port {
 	bound := func(feature string) string {
 		return read(b.portOrBond(name, "qos", feature, "profile"), asName).Value()
 	}
-	port.QoS.Policies = fabric.Policies{Classifier: bound(featureMapping), Pause: bound(featurePFC), Marking: bound(featureECN), LinkPause: bound(featureLinkPause)}
+	port.QoS.Policies = fabric.Policies{
+		Classifier: bound(featureMapping), Pause: bound(featurePFC), Marking: bound(featureECN), LinkPause: bound(featureLinkPause),
+	}
 	port.QoS.Configured = b.hasGlobalQoS() || b.portOrBond(name, "qos") != nil ||
 		slices.ContainsFunc(b.shown, func(shown *shownPolicy) bool { return shown.port == name })
 	return port

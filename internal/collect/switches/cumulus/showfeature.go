@@ -24,7 +24,8 @@ func (l *listing) readFeature(values properties) bool {
 	case slices.Contains(l.block.Args, featurePFC) && values.has("rx"):
 		p := l.policy()
 		p.cable = property(l, values, "cable-length", asCable)
-		p.pfc = bothWays(property(l, values, "[switch-priority]", asShownSet), property(l, values, "rx", asSwitch), property(l, values, "tx", asSwitch))
+		p.pfc = bothWays(property(l, values, "[switch-priority]", asShownSet), property(l, values, "rx", asSwitch),
+			property(l, values, "tx", asSwitch))
 	default:
 		return false
 	}

@@ -92,8 +92,14 @@ var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
 	{Head: "mac address-table aging-time", Args: `<n>`},
 	{Head: "arp aging timeout default", Args: `<n>`},
 
-	{Head: "qos map dscp", Args: `<dscps> to traffic-class ([0-7])(?: drop-precedence \d)?`, NoArgs: `<dscps>`, Adds: true, Topics: cli.Classification},
-	{Head: "qos map cos", Args: `<priorities> to traffic-class ([0-7])(?: drop-precedence \d)?`, NoArgs: `<priorities>`, Adds: true, Topics: cli.Classification},
+	{
+		Head: "qos map dscp", Args: `<dscps> to traffic-class ([0-7])(?: drop-precedence \d)?`, NoArgs: `<dscps>`, Adds: true,
+		Topics: cli.Classification,
+	},
+	{
+		Head: "qos map cos", Args: `<priorities> to traffic-class ([0-7])(?: drop-precedence \d)?`, NoArgs: `<priorities>`, Adds: true,
+		Topics: cli.Classification,
+	},
 	{
 		Head: "qos map traffic-class", Key: "queue map", Adds: true, Topics: cli.Queuing,
 		Args: `<priorities> to (?:uc-)?tx-queue ([0-7])`, NoArgs: `<priorities> to (?:uc-)?tx-queue`,

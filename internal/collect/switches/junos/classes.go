@@ -64,7 +64,9 @@ func (d *device) partition(name string) *node {
 func (d *device) readPools() {
 	for _, name := range []string{"lossless", "lossless-headroom", "lossy"} {
 		if partition := d.partition(name); partition != nil {
-			pool := &fabric.Pool{Name: name, Share: partition.value("percent").fraction(), CarriesLossy: fabric.Known(name == "lossy", partition.source())}
+			pool := &fabric.Pool{
+				Name: name, Share: partition.value("percent").fraction(), CarriesLossy: fabric.Known(name == "lossy", partition.source()),
+			}
 			if d.Device.Pools = append(d.Device.Pools, pool); name == "lossless" {
 				d.lossless = pool
 			}

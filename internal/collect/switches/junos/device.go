@@ -54,7 +54,8 @@ func build(b *cli.Builder, blocks []input.Block) {
 	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(b.word) - len(a.word) })
 	d.readRanges()
 	names := d.portNames()
-	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("vlans").size()+d.root.at("routing-instances").size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
+	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("vlans").size()+d.root.at("routing-instances").
+		size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
 		d.doubts, d.ranges = []cli.Doubt{d.TooLarge(d.at)}, nil
 		d.root, d.service, d.wildcards = &node{}, nil, nil
 	}

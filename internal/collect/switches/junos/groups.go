@@ -42,7 +42,8 @@ func (p *parser) inherit(n *node, parts []groupPart, applied []string) {
 		var below []groupPart
 		for _, part := range parts {
 			for _, candidate := range part.node.all() {
-				if p.clock++; candidate.word == child.word || (isWildcard(candidate.word) && matches(strings.Trim(candidate.word, "<>"), child.word)) {
+				if p.clock++; candidate.word == child.word ||
+					(isWildcard(candidate.word) && matches(strings.Trim(candidate.word, "<>"), child.word)) {
 					below = append(below, groupPart{part.group, candidate})
 				}
 			}

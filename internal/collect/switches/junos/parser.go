@@ -28,7 +28,8 @@ type parser struct {
 }
 
 func isCommand(word string) bool {
-	return slices.Contains([]string{"set", "delete", "deactivate", "activate", "edit", "top", "up", "exit", "wildcard", "rename", "copy", "insert", "replace"}, word)
+	return slices.Contains([]string{"set", "delete", "deactivate", "activate", "edit", "top", "up", "exit", "wildcard", "rename", "copy",
+		"insert", "replace"}, word)
 }
 
 func (p *parser) parse(block input.Block) {

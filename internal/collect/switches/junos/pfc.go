@@ -61,7 +61,8 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 	}
 	for _, point := range outputs {
 		id, ok := queueAt(p, fabric.Priority(point.code)).Get()
-		if paused := point.at("flow-control-queue"); ok && paused != nil && qos.PFC.Value().Has(fabric.Priority(point.code)) && paused.at(strconv.Itoa(int(id))) == nil {
+		if paused := point.at("flow-control-queue"); ok && paused != nil && qos.PFC.Value().Has(fabric.Priority(point.code)) &&
+			paused.at(strconv.Itoa(int(id))) == nil {
 			d.Defect(misapplied(profile, paused, fmt.Sprintf("pause for priority %d does not stop queue %d, which carries it", point.code, id)))
 		}
 	}

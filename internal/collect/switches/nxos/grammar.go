@@ -18,10 +18,12 @@ var language = &cli.Language{
 	PortLine: regexp.MustCompile(`^(?i:int(?:erface)? e(?:th|thernet)?) ?[1-9]\d*/\d+(?:/\d+)?(?: ?[-,][\w/, -]+)?$`),
 	Header:   regexp.MustCompile(`^version (?P<version>\d+\.\d+\([\w().]+)`),
 	Markers: []string{
-		"!Command: show", "!Time: ", "!RANCID-CONTENT-TYPE: cisco-nx", "boot nxos", "vdc ", "vrf context ", "vpc domain ", "switchname ", "copp profile ",
+		"!Command: show", "!Time: ", "!RANCID-CONTENT-TYPE: cisco-nx", "boot nxos", "vdc ", "vrf context ", "vpc domain ", "switchname ",
+		"copp profile ",
 		"feature lldp", "feature bgp", "feature lacp", "feature interface-vlan", "feature vpc", "feature nxapi", "interface mgmt0",
 		"class type network-qos ", "class type queuing ", "pause pfc-cos ", "pause no-drop", "bandwidth remaining percent ",
-		"service-policy type network-qos ", "service-policy type queuing ", "priority-flow-control watch-dog", "priority-flow-control mode on send-tlv",
+		"service-policy type network-qos ", "service-policy type queuing ", "priority-flow-control watch-dog",
+		"priority-flow-control mode on send-tlv",
 		"inherit port-profile ", "class-map type qos match-all ",
 	},
 }
@@ -74,7 +76,10 @@ var qosClass = cli.NewMode(cli.Classification, []cli.Command{
 
 var networkClass = cli.NewMode(cli.PFC|cli.MTU, []cli.Command{
 	{Head: "mtu", Args: `([1-9]\d{2,4})`, Topics: cli.MTU},
-	{Head: "pause", Form: fabric.ClassPause, Args: `(?:no-drop ?)?(?:` + pauseLimits + ` ?)?(?:pfc-cos <priorities>)?( receive)?`, NoArgs: `pfc-cos`, Topics: cli.PFC},
+	{
+		Head: "pause", Form: fabric.ClassPause, Args: `(?:no-drop ?)?(?:` + pauseLimits + ` ?)?(?:pfc-cos <priorities>)?( receive)?`,
+		NoArgs: `pfc-cos`, Topics: cli.PFC,
+	},
 	{Head: "congestion-control", Args: `(?:random-detect ?|tail-drop ?)?` + wred, Topics: cli.ECN},
 }, cli.Ignore("set cos", "multicast-optimize", "dpp", "match qos-group", "queue-limit"))
 
@@ -88,7 +93,8 @@ var queuingClass = cli.NewMode(cli.Queuing, []cli.Command{
 }, cli.Ignore("shape", "random-detect non-ecn", "burst-detect", "pause priority-group", "set cos"))
 
 func policyOf(class *cli.Mode, topics cli.Topic) *cli.Mode {
-	return cli.NewMode(topics, []cli.Command{{Head: "class", Args: `(?:type (?:qos|queuing|network-qos) )?<name>(?: insert-before (?:type qos )?[^ ]{1,128})?`, Opens: class, Topics: topics}})
+	return cli.NewMode(topics, []cli.Command{{Head: "class",
+		Args: `(?:type (?:qos|queuing|network-qos) )?<name>(?: insert-before (?:type qos )?[^ ]{1,128})?`, Opens: class, Topics: topics}})
 }
 
 var groupMap = cli.NewMode(cli.Queuing|cli.PFC, []cli.Command{
@@ -97,7 +103,10 @@ var groupMap = cli.NewMode(cli.Queuing|cli.PFC, []cli.Command{
 })
 
 var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
-	{Head: "policy-map", Key: kindQoS, Args: `(?:type qos )?(?:match-first )?<name>`, Opens: policyOf(qosClass, cli.Classification), Topics: cli.AllQoS},
+	{
+		Head: "policy-map", Key: kindQoS, Args: `(?:type qos )?(?:match-first )?<name>`, Opens: policyOf(qosClass, cli.Classification),
+		Topics: cli.AllQoS,
+	},
 	{Head: kindNetwork, Args: `<name>`, Opens: policyOf(networkClass, cli.PFC), Topics: cli.PFC},
 	{Head: kindQueuing, Args: `(?:match-first )?<name>`, Opens: policyOf(queuingClass, cli.Queuing), Topics: cli.Queuing},
 	{Head: "class-map", Key: kindQoSMap, Args: `(?:type qos )?(?:(match-any|match-all) )?<name>`, Opens: cli.ClassMap, Topics: cli.AllQoS},
@@ -114,7 +123,8 @@ var top = cli.NewMode(0, cli.CommonSections, cli.AccessLists, []cli.Command{
 	{Head: "ip arp timeout", Args: `<n>`},
 },
 	cli.Ignore("priority-flow-control auto-restore", "priority-flow-control fixed-restore", "priority-flow-control watch-dog shutdown-multiplier",
-		"priority-flow-control watch-dog internal-interface-multiplier", "priority-flow-control watch-dog forward", "priority-flow-control recover", "qos statistics",
+		"priority-flow-control watch-dog internal-interface-multiplier", "priority-flow-control watch-dog forward",
+		"priority-flow-control recover", "qos statistics",
 		"congestion-control random-detect forward-nonecn"),
 	cli.Skip("vpc domain", "vdc", "policy-map type control-plane", "class-map type control-plane"),
 )

@@ -42,7 +42,9 @@ func (d device) addPort(section *cli.Section) {
 		p.MTU = p.MTU.Or(fabric.Known(fabric.Bytes(fallback.Int(0)), fallback.Source))
 	}
 	p.MTU = fabric.Map(p.MTU, func(frame fabric.Bytes) fabric.Bytes { return max(0, frame-fabric.OS10Overhead) }).
-		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the port or its port-channel has no `mtu`, and the default differs between releases"}))
+		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{
+			Detail: "the port or its port-channel has no `mtu`, and the default differs between releases",
+		}))
 	p.Gateways = d.gateways.Above(p, layers)
 
 	policies := append(slices.Clip(layers), d.system)

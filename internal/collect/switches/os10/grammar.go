@@ -64,7 +64,8 @@ var port = cli.NewMode(0, cli.LinkCommands, attachments, []cli.Command{
 })
 
 var system = cli.NewMode(cli.AllQoS, attachments, []cli.Command{{Head: keyECN}},
-	cli.Ignore("ets", "buffer-statistics-tracking", "pfc-max-buffer-size", "pfc-shared-buffer-size", "pfc-shared-headroom-buffer-size", "random-detect pool",
+	cli.Ignore("ets", "buffer-statistics-tracking", "pfc-max-buffer-size", "pfc-shared-buffer-size", "pfc-shared-headroom-buffer-size",
+		"random-detect pool",
 		"service-policy type application"))
 
 func policyOf(topics cli.Topic, commands ...[]cli.Command) *cli.Mode {

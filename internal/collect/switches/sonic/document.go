@@ -92,7 +92,8 @@ func (d *document) addTable(table string, n node) {
 		d.changes = append(d.changes, change{table: table})
 	case n.kind != objectNode:
 		d.notUnderstood(n.line, table+" is not an object of keys")
-		d.changes = append(d.changes, change{table: table, add: &entry{table: table, key: unreadableKey, file: d.file, line: n.line, strange: n.line}})
+		d.changes = append(d.changes, change{table: table,
+			add: &entry{table: table, key: unreadableKey, file: d.file, line: n.line, strange: n.line}})
 	default:
 		for _, child := range n.children {
 			d.addEntry(table, child.key, child)

@@ -50,7 +50,9 @@ func (b *builder) sizePools(ports []portGroups) {
 		case !pool.Size.Known() || !pool.SharedHeadroom.Known():
 			pool.Shared = switches.Lacking[fabric.Bytes](pool.Size).Or(switches.Lacking[fabric.Bytes](pool.SharedHeadroom))
 		case b.asic.sharing == lessReservations && !complete:
-			pool.Shared = fabric.Unknown[fabric.Bytes](fabric.Gap{Detail: "some ports' reservations, which come out of the pool, are not in the input"})
+			pool.Shared = fabric.Unknown[fabric.Bytes](fabric.Gap{
+				Detail: "some ports' reservations, which come out of the pool, are not in the input",
+			})
 		case b.asic.sharing == lessReservations:
 			pool.Shared = fabric.Known(max(size-headroom-use.reserved, 0), computed)
 		case b.asic.sharing == oneQuarter:
@@ -58,7 +60,9 @@ func (b *builder) sizePools(ports []portGroups) {
 		case b.asic.sharing == lessSharedHeadroom && headroom > 0:
 			pool.Shared = fabric.Known(max(size-headroom, 0), computed)
 		default:
-			pool.Shared = fabric.Unknown[fabric.Bytes](fabric.Gap{Detail: "how much of the pool one priority group may use is not known for this ASIC"})
+			pool.Shared = fabric.Unknown[fabric.Bytes](fabric.Gap{
+				Detail: "how much of the pool one priority group may use is not known for this ASIC",
+			})
 		}
 	}
 }

@@ -106,7 +106,8 @@ func (b *builder) portNames() []string {
 // noteStrayPorts lists QoS that is set on a port which the switch does not have.
 func (b *builder) noteStrayPorts() {
 	for at, e := range b.slots {
-		if b.whole && at.table == tablePortQoS && at.port != "global" && b.db.entry(tablePort, at.port) == nil && b.db.entry(tableChannel, at.port) == nil {
+		if b.whole && at.table == tablePortQoS && at.port != "global" && b.db.entry(tablePort, at.port) == nil &&
+			b.db.entry(tableChannel, at.port) == nil {
 			b.note(fabric.NoteSkipped, e.source(), fmt.Sprintf("%s names %s, which is not in PORT", tablePortQoS, at.port))
 		}
 	}

@@ -38,11 +38,13 @@ func (b *builder) runTimeBuffer(port *fabric.Port, group, profile *entry) fabric
 		return b.computedBuffer(port, profile)
 	}
 	if b.lookup == nil {
-		return b.cannotSize("the switch makes the lossless profile at run time", "supply its pg_profile_lookup.ini, or the output of `show runningconfiguration all`")
+		return b.cannotSize("the switch makes the lossless profile at run time",
+			"supply its pg_profile_lookup.ini, or the output of `show runningconfiguration all`")
 	}
 	row := b.lookup.rows[lookupKey{port.Speed.Value(), cable}]
 	if row == nil {
-		return b.cannotSize(fmt.Sprintf("%s has no row for %v and %v", b.lookup.file, port.Speed.Value(), cable), "set a cable length that the table lists")
+		return b.cannotSize(fmt.Sprintf("%s has no row for %v and %v", b.lookup.file, port.Speed.Value(), cable),
+			"set a cable length that the table lists")
 	}
 	if b.db.entry(tablePool, losslessPool) != nil {
 		row, _ = row.with(&entry{fields: []field{{name: "pool", value: losslessPool}}})
@@ -80,7 +82,8 @@ func (b *builder) computedBuffer(port *fabric.Port, profile *entry) fabric.Buffe
 	pattern, parameters := b.db.first(tablePattern), b.db.first(tableLossless)
 	packetMTU, small := read(b, pattern, "mtu", asMTU), read(b, pattern, "small_packet_percentage", asPercent)
 	if b.asic.spectrum == 0 || b.asic.hasGearbox || !packetMTU.Known() || !small.Known() || !port.MTU.Known() {
-		return b.cannotSize("the dynamic model computes headroom at run time, from values that are not in the input", "supply the output of `show buffer information`")
+		return b.cannotSize("the dynamic model computes headroom at run time, from values that are not in the input",
+			"supply the output of `show buffer information`")
 	}
 	pool := b.db.entry(tablePool, cmp.Or(referredName(profile.text("pool")), losslessPool))
 	sized := physics.Spectrum{

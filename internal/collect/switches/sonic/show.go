@@ -184,7 +184,9 @@ func (l listing) readStorms(row switches.Row) {
 	port.StormsListed = true
 	port.Events = slices.DeleteFunc(port.Events, func(e switches.Event) bool { return e.Index == index })
 	if l.Cell(row, "status") == "stormed" {
-		port.Events = append(port.Events, switches.Event{Kind: fabric.StormActive, Index: index, At: l.block.At, Source: l.sourceOf(row, "show pfcwd stats")})
+		port.Events = append(port.Events, switches.Event{
+			Kind: fabric.StormActive, Index: index, At: l.block.At, Source: l.sourceOf(row, "show pfcwd stats"),
+		})
 	}
 }
 

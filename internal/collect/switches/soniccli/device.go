@@ -110,7 +110,8 @@ func (d device) readQueues(p *cli.Port, layers cli.Layers, port *cli.Section) {
 		p.DoubtClass(id, doubts...)
 		if line := profile.Get("green"); line != nil {
 			colour := profile.Get("ecn").Word(0)
-			class.ECN = cli.Curve(cli.Threshold(line.Number(0), "kbytes"), cli.Threshold(line.Number(1), "kbytes"), colour == "green" || colour == "all", line.Source)
+			class.ECN = cli.Curve(cli.Threshold(line.Number(0), "kbytes"), cli.Threshold(line.Number(1), "kbytes"), colour == "green" ||
+				colour == "all", line.Source)
 			class.ECN.Pmax = line.Percent(2)
 		}
 	}

@@ -80,5 +80,6 @@ var top = cli.NewMode(0, cli.CommonSections, []cli.Command{
 	{Head: "roce enable", Args: `(?:force-defaults|pfc-priority [\d, ]+)?`},
 },
 	cli.Ignore("interface breakout", "buffer init", "buffer pool", "buffer profile", keyWatchdog+" polling-interval", keyWatchdog+" counter-poll"),
-	cli.Skip("qos map tc-pg", "qos map pfc-priority-pg", "qos map tc-dscp", "qos map tc-dot1p", "policy-map", "class-map", "mclag domain", "hardware"),
+	cli.Skip("qos map tc-pg", "qos map pfc-priority-pg", "qos map tc-dscp", "qos map tc-dot1p", "policy-map", "class-map", "mclag domain",
+		"hardware"),
 )

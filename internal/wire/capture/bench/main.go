@@ -75,7 +75,8 @@ func run(rocevet string, runs int, folder string) (err error) {
 		costs = append(costs, cost{tshark.wall * scale, tshark.cpu * scale, tshark.peak})
 		for j, name := range []string{"rocevet", "tcpdump", "cat", "tshark (scaled)"} {
 			fmt.Fprintf(table, "%s\t%s\t%.3f s\t%.3f s\t%d MB\t%.3g\n",
-				workload.name, name, costs[j].wall.Seconds(), costs[j].cpu.Seconds(), costs[j].peak/1e6, float64(costs[0].wall)/float64(costs[j].wall))
+				workload.name, name, costs[j].wall.Seconds(), costs[j].cpu.Seconds(), costs[j].peak/1e6,
+				float64(costs[0].wall)/float64(costs[j].wall))
 		}
 	}
 	return table.Flush()
