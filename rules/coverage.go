@@ -35,7 +35,7 @@ func (a *audit) describeCoverage() {
 		a.notSeen("the hosts")
 	}
 	for _, note := range a.model.Notes {
-		coverage.Notes = append(coverage.Notes, Note{string(note.Kind), note.File, note.Line, note.Text})
+		coverage.Notes = append(coverage.Notes, Note{string(note.Kind.Listed()), note.File, note.Line, note.Text})
 	}
 }
 

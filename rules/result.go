@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -141,6 +142,18 @@ type Coverage struct {
 	NotSeen    []string       `json:"not_seen"`
 	OutOfScope []UnjudgedPort `json:"out_of_scope"`
 	Notes      []Note         `json:"notes"`
+	// Unread counts the files that hold evidence which could not be read.
+	Unread int `json:"unread"`
+	// Taken is nil when no input dates its evidence.
+	Taken *Period `json:"taken"`
+	// Undated counts the devices whose inputs carry no date.
+	Undated int `json:"undated"`
+}
+
+// Period runs from the oldest evidence that was judged to the newest.
+type Period struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 // UnjudgedPort is a port outside the profile's scope.

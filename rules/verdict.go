@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -43,7 +44,7 @@ func (a *audit) conclude() {
 		verdicts[finding.Device] = worse(verdicts[finding.Device], verdictOf(finding))
 		result.Verdict = worse(result.Verdict, verdictOf(finding))
 	}
-	if statuses := result.Coverage.Statuses; statuses[Pass]+statuses[Warn]+statuses[Waived] == 0 {
+	if !a.judgedAnything() {
 		result.Verdict = worse(result.Verdict, Incomplete)
 	}
 	for _, d := range a.model.Devices {
@@ -56,6 +57,13 @@ func (a *audit) conclude() {
 	}
 	a.describeCoverage()
 	result.Fit, result.Route = a.findFit(), a.describeRoute()
+}
+
+// judgedAnything leaves out the findings about the inputs themselves, which say nothing of the fabric.
+func (a *audit) judgedAnything() bool {
+	return a.result.Coverage.Statuses[Pass] > 0 || slices.ContainsFunc(a.result.Findings, func(f Finding) bool {
+		return (f.Status == Warn || f.Status == Waived) && !strings.HasPrefix(f.Rule, "input/")
+	})
 }
 
 // urgency is lowest for the gravest finding. An unknown that holds the verdict up comes right after the failures.

@@ -63,6 +63,32 @@ groups:
     rules:
       - alert: RoCEConfigDrift
         expr: |-
+          roce_rule_status{rule="input/unread", status="fail"}
+          or roce_rule_status{rule="input/unread", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="input/unread", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: input/unread
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Evidence was supplied and could not be read: it is cut short, empty, denied, damaged or of an unknown system."
+          description: "What was not read may hide a fault, so the verdict cannot be ready. First check: Open the file, and look at how it ends. Fix: Collect the file again. If it is not evidence, take it out of the input."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#inputunread
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="input/stale", status="fail"}
+          or roce_rule_status{rule="input/stale", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="input/stale", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: input/stale
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A device's evidence is over a day older than the newest."
+          description: "The device may have changed since, and the two ends of a link are compared at different times. First check: Find out whether the latest collection failed on this device, or whether its clock is wrong. Fix: Collect the device again, and take the old file out of the input."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#inputstale
+      - alert: RoCEConfigDrift
+        expr: |-
           roce_rule_status{rule="device/present", status="fail"}
           or roce_rule_status{rule="device/present", status="warn"}
           and ignoring (status) last_over_time(roce_rule_status{rule="device/present", status="pass"}[1d])

@@ -38,6 +38,8 @@ type Device struct {
 	Pools    []*Pool      // ahead of the ports, whose buffers point to them
 	Ports    []*Port
 	Defects  []Defect
+	// Collections are the inputs that the device is judged on.
+	Collections []Collection
 	// Tables is what a plan needs of a whole SONiC config_db to patch it.
 	Tables PackedTables
 

@@ -72,7 +72,18 @@ const (
 	NoteUnreadable    NoteKind = "unreadable"
 	NoteNotUnderstood NoteKind = "not-understood"
 	NoteConflict      NoteKind = "conflict"
+	// NoteUnread is evidence that was supplied and not read. It may hide a fault that no
+	// unknown fact stands for, so it keeps the verdict from ready.
+	NoteUnread NoteKind = "unread"
 )
+
+// Listed returns the kind under which reports list a note.
+func (k NoteKind) Listed() NoteKind {
+	if k == NoteUnread {
+		return NoteUnreadable
+	}
+	return k
+}
 
 // Note names a file or line that gave no facts. Text never holds a secret.
 type Note struct {

@@ -14,6 +14,7 @@ const (
 	FabricMTU      ID = "fabric/mtu"
 	FabricOutlier  ID = "fabric/outlier"
 	FabricPFC      ID = "fabric/pfc"
+	InputUnread    ID = "input/unread"
 	NetMTU         ID = "net/mtu"
 	PFCGlobalPause ID = "pfc/global-pause"
 	PFCHeadroom    ID = "pfc/headroom"

@@ -80,6 +80,7 @@ func Of(model *fabric.Fabric) *Listing {
 func notesOf(model *fabric.Fabric) []Note {
 	notes := []Note{}
 	for _, note := range model.Notes {
+		note.Kind = note.Kind.Listed()
 		notes = append(notes, Note(note))
 	}
 	return notes
