@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/internal/support"
 	"github.com/rocevet/rocevet/profiles"
@@ -21,6 +25,9 @@ type bundleFlags struct {
 	host    hostFlags
 	profile profileFlag
 	output  outputFlags
+	redact  bool
+	names   string
+	include []string
 }
 
 func newBundleCommand() *cobra.Command {
@@ -30,14 +37,18 @@ func newBundleCommand() *cobra.Command {
 		Short: "Pack the inputs, or this host, with the profile and the report for a support case",
 		Long: `Pack the inputs, or this host, with the profile and the report into one .tar.gz. Auditing it gives the same findings.
 
-Files and commands that rocevet does not read are left out, as are passwords, keys, communities and packet payloads.
-Names and addresses stay.`,
-		Example: "  rocevet bundle hosts/ switches/ -o case.tar.gz\n  rocevet audit case.tar.gz",
-		RunE:    f.run,
+Only the lines, keys and words that rocevet used are kept, and no packet payloads. Names and addresses stay, unless you
+add --redact.`,
+		Example: "  rocevet bundle hosts/ switches/ -o case.tar.gz\n" +
+			"  rocevet bundle site --redact --names names.txt --include dmesg.txt -o case.tar.gz\n  rocevet audit case.tar.gz",
+		RunE: f.run,
 	}
 	f.host.addTo(cmd, defaultWindow)
 	f.profile.addTo(cmd)
 	cmd.Flags().StringVarP(&f.output.file, "output", "o", "rocevet-bundle.tar.gz", "write the archive to `FILE`")
+	cmd.Flags().BoolVar(&f.redact, "redact", false, "rename devices and addresses, keeping subnets and links")
+	cmd.Flags().StringVar(&f.names, "names", "", "with --redact, write what each new name and address stands for to `FILE`")
+	cmd.Flags().StringArrayVar(&f.include, "include", nil, "also store a file or folder at `PATH` as it is, secrets too; may be repeated")
 	return cmd
 }
 
@@ -61,6 +72,9 @@ func (f *bundleFlags) sources(cmd *cobra.Command, inputs []string, profile *prof
 }
 
 func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
+	if f.names != "" && !f.redact {
+		return errors.New("--names lists what --redact renamed, so it needs --redact")
+	}
 	profile, err := f.profile.loadFor(cmd, inputs)
 	if err != nil {
 		return err
@@ -69,19 +83,50 @@ func (f *bundleFlags) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	b, changed, err := support.Case{Inputs: inputs, Stdin: stdin, Profile: profile, Release: version()}.Pack(cmd.Context())
+	packed, err := support.Case{
+		Inputs: inputs, Stdin: stdin, Profile: profile, Release: version(), Redact: f.redact, Include: f.include,
+	}.Pack(cmd.Context())
+	if err == nil && f.names != "" {
+		err = atomicfile.Write(f.names, 0o600, func(w io.Writer) error { return writeOriginals(w, packed.Renamed) })
+	}
 	if err == nil {
-		err = f.output.write(cmd, b.Write)
+		err = f.output.write(cmd, packed.Write)
 	}
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Packed %d of the inputs' files, the profile and the report into %s. Names and addresses are in it.\n",
-		b.Inputs(), quote.Terminal(f.output.file))
-	if changed != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: without what was left out, the findings differ, starting with %s.\n",
-			quote.Terminal(changed.Rule+" on "+changed.Device))
+	f.describe(cmd.ErrOrStderr(), packed)
+	if packed.Changed != nil {
 		return exitIncomplete
 	}
 	return nil
+}
+
+func writeOriginals(w io.Writer, originals map[string]string) error {
+	for _, name := range slices.SortedFunc(maps.Keys(originals), fabric.CompareNames) {
+		if _, err := fmt.Fprintf(w, "%s\t%s\n", name, originals[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *bundleFlags) describe(w io.Writer, packed *support.Packed) {
+	names := "Names and addresses are in it; --redact renames them."
+	if f.redact {
+		names = "Devices and addresses are renamed."
+	}
+	fmt.Fprintf(w, "Packed what was used of %d of the inputs' files, the profile and the report into %s. %s\n",
+		packed.Inputs(), quote.Terminal(f.output.file), names)
+	if len(packed.NotRenamed) > 0 {
+		fmt.Fprintf(w, "These names stay, because they come from file names that rocevet needs to read the files: %s.\n",
+			quote.Terminal(strings.Join(packed.NotRenamed, ", ")))
+	}
+	if packed.Included > 0 {
+		fmt.Fprintf(w, "Files under included/ (%d) are stored as they are: nothing in them was removed, renamed or audited.\n", packed.Included)
+	}
+	if changed := packed.Changed; changed != nil {
+		fmt.Fprintf(w, "Warning: the bundle's findings differ from those of the inputs, starting with %s.\n",
+			quote.Terminal(changed.Rule+" on "+changed.Device))
+	}
 }

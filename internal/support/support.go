@@ -1,18 +1,18 @@
-// Package support packs a case for a vendor or a colleague: the inputs that an
-// audit used, its profile and its report.
+// Package support packs a case for a vendor or a colleague: what an audit used
+// of its inputs, its profile and its report.
 package support
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/collect"
 	"github.com/rocevet/rocevet/internal/collect/bundle"
-	"github.com/rocevet/rocevet/internal/collect/input"
-	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/support/excerpt"
+	"github.com/rocevet/rocevet/internal/support/redact"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/reports"
 	"github.com/rocevet/rocevet/rules"
@@ -24,39 +24,89 @@ type Case struct {
 	Stdin   []byte // what the input "-" stands for
 	Profile *profiles.Profile
 	Release string // of rocevet
+	// Redact renames devices and addresses.
+	Redact bool
+	// Include names files and folders that are stored as they are, and never audited.
+	Include []string
 }
 
-// Pack returns the bundle, with the first finding that differs in an audit of it, or nil.
-func (c Case) Pack(ctx context.Context) (*bundle.Bundle, *rules.Finding, error) {
-	profileText, err := c.Profile.YAML()
+// Packed is a finished bundle, with what its maker must be told.
+type Packed struct {
+	*bundle.Bundle
+	Included int
+	// Changed is the first finding that differs in an audit of the bundle, or nil.
+	Changed *rules.Finding
+	// Renamed gives, for each name and address that Redact replaced, what it was.
+	Renamed map[string]string
+	// NotRenamed holds the devices that are called after files whose names the readers need.
+	NotRenamed []string
+}
+
+// Pack makes the bundle, and audits it.
+func (c Case) Pack(ctx context.Context) (*Packed, error) {
+	included, err := readIncluded(c.Include)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	model, inputs, err := c.gather(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(inputs, func(in bundle.Input) bool { return in.Unread == "" }) {
+		return nil, errors.New("the inputs hold nothing that rocevet reads")
+	}
+	if err := c.cutDown(ctx, inputs); err != nil {
+		return nil, err
+	}
+	var packed *Packed
+	if findings := rules.Judge(model, c.Profile, rules.Options{}).Findings; c.Redact {
+		packed, err = c.packRedacted(ctx, model, inputs, findings)
+	} else {
+		packed, err = c.pack(ctx, inputs, findings, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range included {
+		packed.Include(file.Path, file.Data)
+	}
+	packed.Included = len(included)
+	return packed, nil
+}
+
+// pack stores the inputs, under other names if there is a renamer. The reports
+// come from an audit of the bundle itself, so that they cannot hold what it left out.
+func (c Case) pack(ctx context.Context, inputs []bundle.Input, want []rules.Finding, names *redact.Renamer) (*Packed, error) {
+	profile := c.Profile
+	profileText, err := profile.YAML()
+	if err == nil && names != nil {
+		profileText = []byte(names.Profile(string(profileText)))
+		profile, err = profiles.Parse("profile.yaml", profileText)
+	}
+	if err != nil {
+		return nil, err
 	}
 	b := bundle.New(c.Release, time.Now(), profileText)
-	original, err := collect.Read(ctx, collect.Options{Used: b.MarkUsed}, collect.Stored(c.Inputs, bytes.NewReader(c.Stdin))...)
-	if err != nil {
-		return nil, nil, err
-	}
-	sources := collect.Stored(c.Inputs, bytes.NewReader(c.Stdin))
-	for _, name := range original.Storage.Included {
-		b.MarkUsed(name, 0)
-		sources = append(sources, input.Stored(name, nil))
-	}
-	for _, source := range sources {
-		if err := source(ctx, b.AddInput); err != nil {
-			return nil, nil, err
+	for _, in := range inputs {
+		if names != nil {
+			if in, err = renamed(in, names); err != nil {
+				return nil, err
+			}
 		}
+		b.AddInput(in)
 	}
-	if b.Inputs() == 0 {
-		return nil, nil, errors.New("the inputs hold nothing that rocevet reads")
+	got, err := addReports(ctx, b, profile)
+	if err != nil {
+		return nil, err
 	}
-	changed, err := addReports(ctx, b, original, c.Profile)
-	return b, changed, err
+	if names != nil {
+		return &Packed{Bundle: b, Renamed: names.Originals(), Changed: firstDifference(want, got, causeUnder(names.Path), causeUnder(nil))}, nil
+	}
+	return &Packed{Bundle: b, Changed: firstDifference(want, got, wording, wording)}, nil
 }
 
-// addReports audits the bundle itself, so that no report can hold what it left
-// out. It returns the first finding that differs from those of the original, or nil.
-func addReports(ctx context.Context, b *bundle.Bundle, original *fabric.Fabric, profile *profiles.Profile) (*rules.Finding, error) {
+// addReports audits a bundle, adds the reports to it, and returns the findings.
+func addReports(ctx context.Context, b *bundle.Bundle, profile *profiles.Profile) ([]rules.Finding, error) {
 	var packed bytes.Buffer
 	if err := b.Write(&packed); err != nil {
 		return nil, err
@@ -73,23 +123,32 @@ func addReports(ctx context.Context, b *bundle.Bundle, original *fabric.Fabric, 
 		}
 		b.AddReport(string(format), text.Bytes())
 	}
-	return firstDifference(rules.Judge(original, profile, rules.Options{}).Findings, report.Result.Findings), nil
+	return report.Result.Findings, nil
 }
 
-// firstDifference ignores evidence, which may quote a checksum of a payload.
-func firstDifference(want, got []rules.Finding) *rules.Finding {
-	key := func(f *rules.Finding) [6]string {
-		return [...]string{f.Rule, string(f.Status), f.Device, f.Port, f.Message, f.Found}
+// findingKey is what two findings share if they count as the same.
+type findingKey [6]string
+
+// wording leaves out the evidence, which may cite a checksum of a payload.
+func wording(f *rules.Finding) findingKey {
+	return findingKey{f.Rule, string(f.Status), f.Device, f.Port, excerpt.WithoutQuotations(f.Message), excerpt.WithoutQuotations(f.Found)}
+}
+
+// firstDifference returns a finding that only one of the lists has, or nil.
+func firstDifference(want, got []rules.Finding, keyOfWanted, keyOfGot func(*rules.Finding) findingKey) *rules.Finding {
+	surplus := map[findingKey]int{}
+	for i := range got {
+		surplus[keyOfGot(&got[i])]++
 	}
-	at := func(findings []rules.Finding, i int) *rules.Finding {
-		if i < len(findings) {
-			return &findings[i]
+	for i := range want {
+		key := keyOfWanted(&want[i])
+		if surplus[key]--; surplus[key] < 0 {
+			return &want[i]
 		}
-		return nil
 	}
-	for i := range max(len(want), len(got)) {
-		if w, g := at(want, i), at(got, i); w == nil || g == nil || key(w) != key(g) {
-			return cmp.Or(w, g)
+	for i := range got {
+		if surplus[keyOfGot(&got[i])] > 0 {
+			return &got[i]
 		}
 	}
 	return nil

@@ -1,21 +1,18 @@
-// Package bundle packs an audit's raw inputs, its profile and its report into
-// one archive, without secrets or packet payloads, and reads such an archive.
+// Package bundle is the format of a support bundle: one archive with an audit's
+// inputs, its profile and its report.
 package bundle
 
 import (
 	"archive/tar"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-
-	"github.com/rocevet/rocevet/internal/collect/input"
-	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
 )
 
 // Schema names the format, with its version.
@@ -25,9 +22,10 @@ const (
 	schemaFamily = "rocevet.bundle/v"
 	folder       = "rocevet-bundle"
 	// manifestName sorts before the other members, so that it also comes first in an unpacked bundle.
-	manifestName = "bundle.json"
-	profileName  = "profile.yaml"
-	reportPrefix = "report."
+	manifestName   = "bundle.json"
+	profileName    = "profile.yaml"
+	reportPrefix   = "report."
+	includedFolder = "included"
 )
 
 type manifest struct {
@@ -36,6 +34,8 @@ type manifest struct {
 	Created time.Time `json:"created"`
 	// Inputs gives each stored input's original path.
 	Inputs map[string]string `json:"inputs"`
+	// Unread gives, for each of the inputs that has no member, why it could not be read.
+	Unread map[string]string `json:"unread,omitempty"`
 }
 
 type member struct {
@@ -43,62 +43,66 @@ type member struct {
 	data       []byte
 }
 
+// Input is what is stored of one input file.
+type Input struct {
+	Path      string // as the user knows it
+	Link      string // the target, for a symbolic link
+	Data      []byte
+	IsCapture bool // Data is what WithoutPayloads returned
+	// Unread says why the file could not be read. It is stored in the file's place.
+	Unread string
+}
+
 // Bundle is an archive in the making.
 type Bundle struct {
 	manifest manifest
 	members  []member
-	// used holds the first line of each block that gave facts, by file.
-	used map[string]map[int]bool
-	size int
+	taken    map[string]bool
 }
 
 // New returns a bundle that holds the profile, in YAML.
 func New(release string, created time.Time, profile []byte) *Bundle {
 	return &Bundle{
-		manifest: manifest{Schema, release, created.UTC().Truncate(time.Second), map[string]string{}},
-		members:  []member{{name: profileName, data: profile}},
-		used:     map[string]map[int]bool{},
+		manifest: manifest{
+			Schema: Schema, Release: release, Created: created.UTC().Truncate(time.Second),
+			Inputs: map[string]string{}, Unread: map[string]string{},
+		},
+		members: []member{{name: profileName, data: profile}},
+		taken:   map[string]bool{},
 	}
 }
 
-// MarkUsed notes that the block that starts on a line gave facts, or with line 0, the whole file.
-func (b *Bundle) MarkUsed(file string, line int) {
-	if b.used[file] == nil {
-		b.used[file] = map[int]bool{}
+// freeName returns a name under a folder that no other member has.
+func (b *Bundle) freeName(under, file string) string {
+	name := path.Join(under, path.Clean("/"+file))
+	if b.taken[name] {
+		name = path.Join(under, strconv.Itoa(len(b.taken)), path.Clean("/"+file))
 	}
-	b.used[file][line] = true
+	b.taken[name] = true
+	return name
 }
 
-// AddInput stores the parts of a file that were marked as used.
-func (b *Bundle) AddInput(file input.File) (err error) {
-	lines, m := b.used[file.Path], member{name: path.Join("inputs", path.Clean("/"+file.Path)), link: file.Link}
-	switch {
-	case lines == nil:
-		return nil
-	case file.Link != "":
-	case pcapfile.IsCapture(file.Head):
-		m.name = strings.TrimSuffix(m.name, ".gz") + ".gz"
-		m.data, err = withoutPayloads(file.Body)
-	default:
-		m.data, err = file.ReadAll()
-		text, _ := input.Text(m.data)
-		m.data = []byte(input.Excerpt(file.Path, text, func(block input.Block) bool { return lines[0] || lines[block.Line] }, withoutSecrets))
+// AddInput stores a file that an audit of the bundle reads.
+func (b *Bundle) AddInput(in Input) {
+	file := in.Path
+	if in.IsCapture {
+		file = strings.TrimSuffix(file, ".gz") + ".gz"
 	}
-	if b.size += len(m.data); err == nil && b.size > input.MaxArchive {
-		err = fmt.Errorf("%w of %d GiB for a bundle", input.ErrLimit, input.MaxArchive>>30)
+	name := b.freeName("inputs", file)
+	if b.manifest.Inputs[name] = in.Path; in.Unread != "" {
+		b.manifest.Unread[name] = in.Unread
+		return
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Path, err)
-	}
-	if b.manifest.Inputs[m.name] != "" {
-		m.name = fmt.Sprint("inputs-", len(b.members), strings.TrimPrefix(m.name, "inputs"))
-	}
-	b.manifest.Inputs[m.name], b.members = file.Path, append(b.members, m)
-	return nil
+	b.members = append(b.members, member{name: name, link: in.Link, data: in.Data})
 }
 
-// Inputs returns how many files are stored.
-func (b *Bundle) Inputs() int { return len(b.manifest.Inputs) }
+// Inputs returns how many input files are stored.
+func (b *Bundle) Inputs() int { return len(b.manifest.Inputs) - len(b.manifest.Unread) }
+
+// Include stores a file that an audit of the bundle passes over.
+func (b *Bundle) Include(file string, data []byte) {
+	b.members = append(b.members, member{name: b.freeName(includedFolder, file), data: data})
+}
 
 // AddReport stores the report in the format of a file extension.
 func (b *Bundle) AddReport(extension string, data []byte) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"sort"
 
@@ -14,9 +15,13 @@ import (
 	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
 )
 
-// withoutPayloads rewrites a capture as compressed pcapng, which also drops its
+// FrameEditor changes a frame's headers. It may do so in place.
+type FrameEditor func(link wire.LinkType, frame []byte) []byte
+
+// WithoutPayloads rewrites a capture as compressed pcapng, which also drops its
 // comments and decryption secrets. A damaged capture is kept up to the damage.
-func withoutPayloads(capture io.Reader) ([]byte, error) {
+// The editor may be nil.
+func WithoutPayloads(capture io.Reader, edit FrameEditor) ([]byte, error) {
 	reader, err := pcapfile.NewReader(capture)
 	if err != nil {
 		return nil, err
@@ -27,7 +32,8 @@ func withoutPayloads(capture io.Reader) ([]byte, error) {
 	var record pcapfile.Record
 	var blanked []byte
 	for reader.Next(&record) == nil {
-		blanked = blankPayload(blanked, record.Link, record.Data)
+		blanked = blankPayload(blanked, record.Link, record.Data, edit)
+		record.Length += uint32(len(blanked) - len(record.Data))
 		record.Data = blanked
 		writer.Write(&record, "")
 	}
@@ -49,22 +55,29 @@ func meaningOf(link wire.LinkType, frame []byte) (m meaning, icrc, wantedICRC ui
 
 // blankPayload copies a frame into scratch, with zeros after the last byte that
 // the analysis reads. The ICRC is made as right, or as wrong, as it was.
-func blankPayload(scratch []byte, link wire.LinkType, frame []byte) []byte {
+func blankPayload(scratch []byte, link wire.LinkType, frame []byte, edit FrameEditor) []byte {
 	blanked := slices.Replace(scratch, 0, len(scratch), frame...)
 	original, icrc, wantedICRC := meaningOf(link, frame)
-	if kind := original.packet.Kind; kind == wire.MACControl || kind == wire.LLDP {
-		return blanked
+	kept := len(frame)
+	switch original.packet.Kind {
+	case wire.MACControl:
+	case wire.LLDP:
+		blankLLDP(wire.Decode(link, blanked, &wire.Packet{}))
+	default:
+		keep := func(count int) {
+			copy(blanked, frame[:count])
+			clear(blanked[count:])
+		}
+		kept = sort.Search(len(frame), func(count int) bool {
+			keep(count)
+			m, _, _ := meaningOf(link, blanked)
+			return m == original
+		})
+		keep(kept)
 	}
-	keep := func(count int) {
-		copy(blanked, frame[:count])
-		clear(blanked[count:])
+	if edit != nil {
+		blanked = edit(link, blanked)
 	}
-	kept := sort.Search(len(frame), func(count int) bool {
-		keep(count)
-		m, _, _ := meaningOf(link, blanked)
-		return m == original
-	})
-	keep(kept)
 	if !original.packet.Has(wire.ICRCChecked) {
 		return blanked
 	}
@@ -79,4 +92,19 @@ func blankPayload(scratch []byte, link wire.LinkType, frame []byte) []byte {
 		clear(blanked[at:])
 	}
 	return blanked
+}
+
+// blankLLDP zeroes each value of an LLDP frame that the analysis does not read, such as descriptions and addresses.
+func blankLLDP(body []byte) {
+	want, _ := wire.ParseLLDP(body)
+	rest := body
+	for len(rest) >= 2 {
+		value := rest[2:min(len(rest), 2+int(binary.BigEndian.Uint16(rest)&0x1ff))]
+		saved := bytes.Clone(value)
+		clear(value)
+		if got, _ := wire.ParseLLDP(body); !reflect.DeepEqual(got, want) {
+			copy(value, saved)
+		}
+		rest = rest[2+len(value):]
+	}
 }

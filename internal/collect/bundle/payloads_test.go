@@ -23,7 +23,7 @@ func TestPayloadGoesAndMeaningStays(t *testing.T) {
 
 	wrong := 0
 	for i, frame := range frames {
-		blanked := blankPayload(nil, wire.LinkEthernet, frame)
+		blanked := blankPayload(nil, wire.LinkEthernet, frame, nil)
 		before, icrc, wanted := meaningOf(wire.LinkEthernet, frame)
 		after, newICRC, newWanted := meaningOf(wire.LinkEthernet, blanked)
 		if after != before || icrc^wanted != newICRC^newWanted || len(blanked) != len(frame) || bytes.Contains(blanked, secret[:4]) {

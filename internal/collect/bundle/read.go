@@ -2,11 +2,14 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
@@ -31,7 +34,7 @@ func readManifest(file input.File) (m manifest, err error) {
 }
 
 // Unwrap returns a visitor that passes on every file but a bundle's manifest,
-// profile and reports. With rename, the inputs of a bundle that comes first get
+// profile, reports and included files. With rename, the inputs of a bundle that comes first get
 // their original paths back, so that findings read as they did.
 func Unwrap(visit func(input.File) error, rename bool) func(input.File) error {
 	var root string
@@ -39,19 +42,25 @@ func Unwrap(visit func(input.File) error, rename bool) func(input.File) error {
 	visited := 0
 	return func(file input.File) error {
 		visited++
+		name, inside := strings.CutPrefix(file.Path, strings.TrimPrefix(root, "./"))
+		if inside = inside && root != ""; inside && strings.HasPrefix(name, includedFolder+"/") {
+			return nil
+		}
 		if isManifest(file) {
 			m, err := readManifest(file)
 			if root, original = strings.TrimSuffix(file.Path, manifestName), nil; rename && visited == 1 {
 				original = m.Inputs
 			}
-			if root == "" {
-				root = "./"
+			for _, name := range slices.Sorted(maps.Keys(m.Unread)) {
+				if err == nil {
+					err = visit(input.File{Path: cmp.Or(original[name], root+name), Err: errors.New(m.Unread[name])})
+				}
 			}
+			root = cmp.Or(root, "./")
 			return err
 		}
-		name, inside := strings.CutPrefix(file.Path, strings.TrimPrefix(root, "./"))
 		switch {
-		case root == "" || !inside:
+		case !inside:
 		case name == profileName || strings.HasPrefix(name, reportPrefix):
 			return nil
 		case original[name] != "":

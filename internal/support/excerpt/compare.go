@@ -1,0 +1,87 @@
+package excerpt
+
+import (
+	"math"
+	"reflect"
+	"regexp"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// quotation runs from the first mark to the last, since a quoted line may hold marks of its own.
+var quotation = regexp.MustCompile(`(?s)".*"`)
+
+// WithoutQuotations empties what a sentence quotes. A reader quotes text that it could not use, which may be anything.
+func WithoutQuotations(sentence string) string { return quotation.ReplaceAllString(sentence, `""`) }
+
+// sameModel is reflect.DeepEqual, except for what notes and gaps quote.
+// It passes what each source cites to cited, which may be nil.
+func sameModel(a, b *fabric.Fabric, cited func(string)) bool {
+	return comparison{map[visit]bool{}, cited}.same(reflect.ValueOf(a), reflect.ValueOf(b))
+}
+
+type comparison struct {
+	followed map[visit]bool // the model has circles
+	cited    func(string)
+}
+
+type visit struct {
+	a, b uintptr
+	of   reflect.Type
+}
+
+var quotingTypes = map[reflect.Type]bool{reflect.TypeFor[fabric.Note](): true, reflect.TypeFor[fabric.Gap](): true}
+
+func (c comparison) same(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.Pointer:
+		pair := visit{a.Pointer(), b.Pointer(), a.Type()}
+		if pair.a == pair.b || c.followed[pair] {
+			return true
+		}
+		c.followed[pair] = true
+		return !a.IsNil() && !b.IsNil() && c.same(a.Elem(), b.Elem())
+	case reflect.Interface:
+		if a.IsNil() || b.IsNil() {
+			return a.IsNil() == b.IsNil()
+		}
+		return a.Elem().Type() == b.Elem().Type() && c.same(a.Elem(), b.Elem())
+	case reflect.Struct:
+		return c.sameFields(a, b)
+	case reflect.Slice, reflect.Array:
+		same := a.Len() == b.Len()
+		for i := 0; same && i < a.Len(); i++ {
+			same = c.same(a.Index(i), b.Index(i))
+		}
+		return same
+	case reflect.Map:
+		same := a.Len() == b.Len()
+		for entry := a.MapRange(); same && entry.Next(); {
+			other := b.MapIndex(entry.Key())
+			same = other.IsValid() && c.same(entry.Value(), other)
+		}
+		return same
+	case reflect.Float32, reflect.Float64:
+		return math.Float64bits(a.Float()) == math.Float64bits(b.Float())
+	case reflect.Func:
+		return a.IsNil() == b.IsNil()
+	default:
+		return a.Equal(b)
+	}
+}
+
+func (c comparison) sameFields(a, b reflect.Value) bool {
+	if c.cited != nil && a.Type() == reflect.TypeFor[fabric.Source]() {
+		c.cited(a.FieldByName("What").String())
+	}
+	for i := range a.NumField() {
+		x, y := a.Field(i), b.Field(i)
+		if c.same(x, y) {
+			continue
+		}
+		if x.Kind() != reflect.String || !quotingTypes[a.Type()] || WithoutQuotations(x.String()) != WithoutQuotations(y.String()) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,150 @@
+// Package excerpt cuts input files down to what the readers use.
+//
+// It knows no format, and no reader reports to it. It takes lines, JSON members
+// and words out of the files, reads them again, and puts back only those without
+// which the model changes. So what the model does not hold is not kept, whatever
+// it is called, and a new reader is covered without a line of code here.
+package excerpt
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// Reader returns the model of some of the files, given by their indexes, if they had these texts.
+type Reader func(ctx context.Context, files []int, texts [][]byte) (*fabric.Fabric, error)
+
+// File is one input, as input.Text decodes it.
+type File struct{ Path, Text string }
+
+// Cut returns what is left of each file. Line numbers are kept.
+func Cut(ctx context.Context, files []File, read Reader) ([][]byte, error) {
+	s := search{read: read, needed: map[class]bool{}}
+	for _, file := range files {
+		s.outlines = append(s.outlines, outlineOf(file.Text))
+	}
+	// Small groups are quick to read, and teach nearly all that the whole site needs.
+	const sampledHosts = 4
+	var all, network []int
+	trees, hosts := map[string][]int{}, 0
+	for i, file := range files {
+		model, err := s.learn(ctx, []int{i})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, i)
+		isHost := len(model.Devices) == 1 && model.Devices[0].Kind == fabric.Host
+		switch root, original := input.SystemPath(file.Path); {
+		case original != "":
+			trees[root] = append(trees[root], i)
+		case !isHost:
+			network = append(network, i)
+		case hosts < sampledHosts:
+			network, hosts = append(network, i), hosts+1
+		}
+	}
+	var groups [][]int
+	for _, root := range slices.Sorted(maps.Keys(trees)) {
+		groups = append(groups, trees[root])
+	}
+	for _, group := range append(groups, network, all) {
+		if _, err := s.learn(ctx, group); err != nil {
+			return nil, err
+		}
+	}
+	return s.render(all, func(c class) bool { return s.needed[c] }), nil
+}
+
+type search struct {
+	read     Reader
+	outlines []*outline
+	needed   map[class]bool
+}
+
+func (s *search) render(group []int, kept func(class) bool) [][]byte {
+	texts := make([][]byte, len(group))
+	for i, file := range group {
+		texts[i] = s.outlines[file].render(kept)
+	}
+	return texts
+}
+
+// keepWords keeps the words that a report cites anyway, so that a command stays readable even if its output alone would do.
+func (s *search) keepWords(citation string) {
+	for from, to := range words(citation, false) {
+		if c, hasNumber := shapeOfWord(citation[from:to]); !hasNumber {
+			s.needed[c] = true
+		}
+	}
+}
+
+// learn adds to the needed classes until they alone give a group's model, which it returns.
+func (s *search) learn(ctx context.Context, group []int) (*fabric.Fabric, error) {
+	dropped := map[class]bool{}
+	isLeft := func(c class) bool { return !dropped[c] }
+	want, err := s.read(ctx, group, s.render(group, isLeft))
+	if err != nil {
+		return nil, err
+	}
+	isEnough := func(kept func(class) bool, cited func(string)) bool {
+		got, err := s.read(ctx, group, s.render(group, kept))
+		return err == nil && sameModel(want, got, cited)
+	}
+	if isEnough(func(c class) bool { return s.needed[c] }, nil) {
+		return want, nil
+	}
+	if !isEnough(isLeft, s.keepWords) { // everything would then seem to be needed
+		return nil, errors.Join(ctx.Err(), errors.New("the inputs do not read the same twice, so what was used cannot be told"))
+	}
+	for depth, atWords := uint16(0), false; !atWords; depth++ {
+		candidates, found := s.candidates(group, dropped, func(p piece) bool { return p.kind != wordKind && p.depth == depth })
+		if atWords = !found; atWords {
+			candidates, _ = s.candidates(group, dropped, func(p piece) bool { return p.kind == wordKind })
+		}
+		// The batch halves after a failure and doubles after a success, which suits both few and many needed classes.
+		for size := len(candidates); len(candidates) > 0 && ctx.Err() == nil; {
+			batch := candidates[:min(size, len(candidates))]
+			for _, c := range batch {
+				dropped[c] = true
+			}
+			if isEnough(isLeft, nil) {
+				candidates, size = candidates[len(batch):], 2*len(batch)
+				continue
+			}
+			for _, c := range batch {
+				delete(dropped, c)
+			}
+			if size = max(1, len(batch)/2); len(batch) == 1 {
+				s.needed[batch[0]], candidates = true, candidates[1:]
+			}
+		}
+	}
+	return want, ctx.Err()
+}
+
+// candidates returns the undecided classes of the chosen pieces that are left, and whether any such piece is.
+// The last comes first, so that an output goes before its command.
+func (s *search) candidates(group []int, dropped map[class]bool, chosen func(piece) bool) (classes []class, found bool) {
+	listed := map[class]bool{}
+	for _, file := range group {
+		pieces := s.outlines[file].pieces
+		for i := 0; i < len(pieces); i++ {
+			switch p := pieces[i]; {
+			case dropped[p.class]:
+				i = int(p.after) - 1
+			case !chosen(p):
+			case s.needed[p.class] || listed[p.class]:
+				found = true
+			default:
+				found, listed[p.class], classes = true, true, append(classes, p.class)
+			}
+		}
+	}
+	slices.Reverse(classes)
+	return classes, found
+}

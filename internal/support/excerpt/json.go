@@ -1,0 +1,94 @@
+package excerpt
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// isJSONAt reports whether a text starts with a JSON object or list that ends where a line does.
+func isJSONAt(text string) bool {
+	if text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	var value json.RawMessage
+	if json.NewDecoder(strings.NewReader(text)).Decode(&value) != nil {
+		return false
+	}
+	rest := strings.TrimLeft(text[len(value):], " \t")
+	return rest == "" || rest[0] == '\n'
+}
+
+func (o *outline) skipSpace(at int) int {
+	return len(o.text) - len(strings.TrimLeft(o.text[at:], " \t\r\n"))
+}
+
+// endOfScalar returns the end of the valid string, number or literal at an offset. For an object or a list it returns the offset.
+func (o *outline) endOfScalar(at int) int {
+	if o.text[at] != '"' {
+		return at + strings.IndexAny(o.text[at:], "{[,]} \t\r\n")
+	}
+	for at++; o.text[at] != '"'; at++ {
+		if o.text[at] == '\\' {
+			at++
+		}
+	}
+	return at + 1
+}
+
+// addValue adds the pieces of a valid JSON value, and returns where it ends.
+func (o *outline) addValue(at int, parent class, depth uint16) int {
+	if end := o.endOfScalar(at); end > at {
+		if o.text[at] == '"' {
+			o.addString(at+1, end-1, parent, depth)
+		}
+		return end
+	}
+	isObject := o.text[at] == '{'
+	var previous class
+	for at++; ; {
+		key := o.skipSpace(at)
+		switch o.text[key] {
+		case '}', ']':
+			return key + 1
+		case ',':
+			key = o.skipSpace(key + 1)
+		}
+		value := key
+		if isObject {
+			value = o.skipSpace(o.skipSpace(o.endOfScalar(key)) + 1)
+		}
+		firstLine, _, _ := strings.Cut(o.text[key:o.endOfScalar(value)], `\n`)
+		shape := shapeOfText(firstLine, true)
+		c := parent.with(previous).with(shape)
+		at = o.add(piece{class: c, start: int32(at), depth: depth, kind: memberKind}, func() int {
+			o.addWords(key, value, c, true)
+			return o.addValue(value, c.with(':'), depth+1)
+		})
+		previous = shape
+	}
+}
+
+// addString cuts a string into words, and first into lines if it holds a command's output.
+func (o *outline) addString(start, end int, parent class, depth uint16) {
+	if !strings.Contains(o.text[start:end], `\n`) {
+		o.addWords(start, end, parent, true)
+		return
+	}
+	var previous class
+	for at := start; at <= end; at++ {
+		if at < end && !strings.HasPrefix(o.text[at:], `\n`) {
+			if o.text[at] == '\\' {
+				at++
+			}
+			continue
+		}
+		shape := shapeOfText(o.text[start:at], true)
+		c := parent.with(previous).with(shape)
+		o.add(piece{class: c, start: int32(start), depth: depth}, func() int {
+			o.addWords(start, at, c, true)
+			return at
+		})
+		previous, start = shape, at+2
+		at++
+	}
+}

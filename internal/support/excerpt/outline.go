@@ -1,0 +1,156 @@
+package excerpt
+
+import (
+	"strings"
+)
+
+// kind says what is left of a piece that is taken out.
+type kind uint8
+
+const (
+	lineKind   kind = iota // a line with those indented under it; its newlines are left
+	memberKind             // a JSON member or element, with the comma before it; its newlines are left
+	wordKind               // a mask of the same width is left, so that the columns of tables stay in place
+)
+
+// class is shared by pieces that differ only in their numbers, and that stand
+// in the same place. They stay or go together.
+type class uint64
+
+// piece is a part of a text that can be taken out by itself.
+type piece struct {
+	class      class
+	start, end int32
+	after      int32 // the index of the first piece that is not within this one
+	depth      uint16
+	kind       kind
+}
+
+// outline is a text cut into pieces, with no knowledge of its format beyond
+// indentation and JSON. Each piece comes before those within it.
+type outline struct {
+	text   string
+	pieces []piece
+}
+
+// maxDepth bounds the recursion. What lies deeper is cut into lines and words only.
+const maxDepth = 64
+
+func outlineOf(text string) *outline {
+	o := &outline{text: text}
+	o.addLines(0, -1, 0, 0)
+	return o
+}
+
+// add appends a piece. Fill adds those within it, and returns where it ends.
+func (o *outline) add(p piece, fill func() (end int)) int {
+	at := len(o.pieces)
+	o.pieces = append(o.pieces, p)
+	end := fill()
+	o.pieces[at].end, o.pieces[at].after = int32(end), int32(len(o.pieces))
+	return end
+}
+
+// line is the next line that is not blank, from its start to its newline.
+type line struct{ start, indent, end int }
+
+func (o *outline) lineAt(at int) (line, bool) {
+	for at < len(o.text) {
+		text, _, _ := strings.Cut(o.text[at:], "\n")
+		if rest := strings.TrimLeft(text, " \t"); rest != "" {
+			return line{at, len(text) - len(rest), at + len(text)}, true
+		}
+		at += len(text) + 1
+	}
+	return line{}, false
+}
+
+// addLines adds the lines from an offset that are indented further than outer, and returns where they end.
+func (o *outline) addLines(at, outer int, parent class, depth uint16) int {
+	var previous class
+	for {
+		l, found := o.lineAt(at)
+		if !found || l.indent <= outer {
+			return at
+		}
+		first := l.start + l.indent
+		if isJSONAt(o.text[first:]) {
+			c := parent.with('{')
+			at = o.add(piece{class: c, start: int32(l.start), depth: depth}, func() int { return o.addValue(first, c, depth+1) })
+			continue
+		}
+		shape := shapeOfText(o.text[first:l.end], false)
+		c := parent.with(previous).with(shape)
+		at = o.add(piece{class: c, start: int32(l.start), depth: depth}, func() int { return o.addSection(l, c, depth) })
+		previous = shape
+	}
+}
+
+// addSection adds a line's words, the lines under it, and the brace that closes them.
+func (o *outline) addSection(l line, c class, depth uint16) int {
+	o.addWords(l.start, l.end, c, false)
+	if depth >= maxDepth {
+		return l.end
+	}
+	end := o.addLines(l.end, l.indent, c, depth+1)
+	closing, found := o.lineAt(end)
+	if found && closing.indent == l.indent && strings.ContainsAny(o.text[l.start:l.end], "{[") &&
+		strings.Trim(o.text[closing.start:closing.end], " \t}],;") == "" {
+		return closing.end
+	}
+	return end
+}
+
+// addWords adds the words of a line. One with a digit is judged in its place, and any other once for all places.
+func (o *outline) addWords(start, end int, line class, escaped bool) {
+	for from, to := range words(o.text[start:end], escaped) {
+		c, hasNumber := shapeOfWord(o.text[start+from : start+to])
+		if line = line.with(c); hasNumber {
+			c = line
+		}
+		o.add(piece{class: c, start: int32(start + from), kind: wordKind}, func() int { return start + to })
+	}
+}
+
+// render returns the text without the pieces of the classes that are not kept.
+func (o *outline) render(kept func(class) bool) []byte {
+	return o.appendPieces(make([]byte, 0, len(o.text)), 0, int32(len(o.pieces)), 0, int32(len(o.text)), kept)
+}
+
+// appendPieces appends the text from at to end, in which lie the pieces from first to after.
+func (o *outline) appendPieces(out []byte, first, after, at, end int32, kept func(class) bool) []byte {
+	for i := first; i < after; i = o.pieces[i].after {
+		p := o.pieces[i]
+		out, at = append(out, o.text[at:p.start]...), p.end
+		switch text := o.text[p.start:p.end]; {
+		case p.kind == memberKind && kept(p.class):
+			out = o.appendMember(out, i, after, kept)
+		case kept(p.class):
+			out = o.appendPieces(out, i+1, p.after, p.start, p.end, kept)
+		case p.kind == wordKind:
+			for range text {
+				out = append(out, mask)
+			}
+		default:
+			for range strings.Count(text, "\n") {
+				out = append(out, '\n')
+			}
+		}
+	}
+	return append(out, o.text[at:end]...)
+}
+
+// appendMember writes a comma only between members that stay.
+func (o *outline) appendMember(out []byte, i, after int32, kept func(class) bool) []byte {
+	p := o.pieces[i]
+	if first := int32(o.skipSpace(int(p.start))); o.text[first] == ',' {
+		out, p.start = append(out, o.text[p.start:first]...), first+1
+	}
+	out = o.appendPieces(out, i+1, p.after, p.start, p.end, kept)
+	for next := p.after; next < after; next = o.pieces[next].after {
+		if kept(o.pieces[next].class) {
+			return append(out, ',')
+		}
+	}
+	return out
+}
