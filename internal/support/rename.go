@@ -10,12 +10,11 @@ import (
 	"github.com/rocevet/rocevet/internal/collect/bundle"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/support/redact"
-	"github.com/rocevet/rocevet/rules"
 )
 
 // packRedacted renames every device, unless the findings show that a reader needs the name of a file that one is called after.
-func (c Case) packRedacted(ctx context.Context, model *fabric.Fabric, inputs []bundle.Input, want []rules.Finding) (*Packed, error) {
-	stated, fromPaths, err := namesOf(ctx, model, inputs)
+func (c Case) packRedacted(ctx context.Context, inputs []bundle.Input, want audit) (*Packed, error) {
+	stated, fromPaths, err := namesOf(ctx, want.model, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -76,15 +75,4 @@ func renamed(in bundle.Input, names *redact.Renamer) (bundle.Input, error) {
 		in.Data, err = bundle.WithoutPayloads(capture, names.Frame)
 	}
 	return in, err
-}
-
-// causeUnder returns a key without measured values, whose lists of names may come in another order. Rename may be nil.
-func causeUnder(rename func(string) string) func(*rules.Finding) findingKey {
-	return func(f *rules.Finding) findingKey {
-		key := findingKey{f.Rule, string(f.Status), f.Device}
-		if rename != nil {
-			key[2] = rename(f.Device)
-		}
-		return key
-	}
 }

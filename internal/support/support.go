@@ -11,7 +11,6 @@ import (
 
 	"github.com/rocevet/rocevet/internal/collect"
 	"github.com/rocevet/rocevet/internal/collect/bundle"
-	"github.com/rocevet/rocevet/internal/support/excerpt"
 	"github.com/rocevet/rocevet/internal/support/redact"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/reports"
@@ -59,10 +58,10 @@ func (c Case) Pack(ctx context.Context) (*Packed, error) {
 		return nil, err
 	}
 	var packed *Packed
-	if findings := rules.Judge(model, c.Profile, rules.Options{}).Findings; c.Redact {
-		packed, err = c.packRedacted(ctx, model, inputs, findings)
+	if original := (audit{model, rules.Judge(model, c.Profile, rules.Options{}).Findings}); c.Redact {
+		packed, err = c.packRedacted(ctx, inputs, original)
 	} else {
-		packed, err = c.pack(ctx, inputs, findings, nil)
+		packed, err = c.pack(ctx, inputs, original, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -76,7 +75,7 @@ func (c Case) Pack(ctx context.Context) (*Packed, error) {
 
 // pack stores the inputs, under other names if there is a renamer. The reports
 // come from an audit of the bundle itself, so that they cannot hold what it left out.
-func (c Case) pack(ctx context.Context, inputs []bundle.Input, want []rules.Finding, names *redact.Renamer) (*Packed, error) {
+func (c Case) pack(ctx context.Context, inputs []bundle.Input, want audit, names *redact.Renamer) (*Packed, error) {
 	profile := c.Profile
 	profileText, err := profile.YAML()
 	if err == nil && names != nil {
@@ -100,56 +99,29 @@ func (c Case) pack(ctx context.Context, inputs []bundle.Input, want []rules.Find
 		return nil, err
 	}
 	if names != nil {
-		return &Packed{Bundle: b, Renamed: names.Originals(), Changed: firstDifference(want, got, causeUnder(names.Path), causeUnder(nil))}, nil
+		changed := firstDifference(want.findings, got.findings, causeUnder(names.Path), causeUnder(nil))
+		return &Packed{Bundle: b, Renamed: names.Originals(), Changed: changed}, nil
 	}
-	return &Packed{Bundle: b, Changed: firstDifference(want, got, wording, wording)}, nil
+	return &Packed{Bundle: b, Changed: firstDifference(want.findings, got.findings, want.wording(), got.wording())}, nil
 }
 
-// addReports audits a bundle, adds the reports to it, and returns the findings.
-func addReports(ctx context.Context, b *bundle.Bundle, profile *profiles.Profile) ([]rules.Finding, error) {
+// addReports audits a bundle, and adds the reports to it.
+func addReports(ctx context.Context, b *bundle.Bundle, profile *profiles.Profile) (audit, error) {
 	var packed bytes.Buffer
 	if err := b.Write(&packed); err != nil {
-		return nil, err
+		return audit{}, err
 	}
 	model, err := collect.Read(ctx, collect.Options{}, collect.Stored([]string{"-"}, &packed)...)
 	if err != nil {
-		return nil, err
+		return audit{}, err
 	}
 	report := reports.Report{Result: rules.Judge(model, profile, rules.Options{}), Model: model, Profile: profile}
 	for _, format := range []reports.Format{reports.HTML, reports.JSON} {
 		var text bytes.Buffer
 		if err := report.Write(&text, format); err != nil {
-			return nil, err
+			return audit{}, err
 		}
 		b.AddReport(string(format), text.Bytes())
 	}
-	return report.Result.Findings, nil
-}
-
-// findingKey is what two findings share if they count as the same.
-type findingKey [6]string
-
-// wording leaves out the evidence, which may cite a checksum of a payload.
-func wording(f *rules.Finding) findingKey {
-	return findingKey{f.Rule, string(f.Status), f.Device, f.Port, excerpt.WithoutQuotations(f.Message), excerpt.WithoutQuotations(f.Found)}
-}
-
-// firstDifference returns a finding that only one of the lists has, or nil.
-func firstDifference(want, got []rules.Finding, keyOfWanted, keyOfGot func(*rules.Finding) findingKey) *rules.Finding {
-	surplus := map[findingKey]int{}
-	for i := range got {
-		surplus[keyOfGot(&got[i])]++
-	}
-	for i := range want {
-		key := keyOfWanted(&want[i])
-		if surplus[key]--; surplus[key] < 0 {
-			return &want[i]
-		}
-	}
-	for i := range got {
-		if surplus[keyOfGot(&got[i])] > 0 {
-			return &got[i]
-		}
-	}
-	return nil
+	return audit{model, report.Result.Findings}, nil
 }

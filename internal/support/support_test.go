@@ -145,3 +145,21 @@ func TestIncludedFilesAreStoredWholeAndNotAudited(t *testing.T) {
 		t.Errorf("an audit of the bundle read more than its input: %v", err)
 	}
 }
+
+func TestADamagedCaptureStaysDamaged(t *testing.T) {
+	_, files := plantedSite(t)
+	whole := files["gpu01.pcapng"]
+	for _, damaged := range [][]byte{whole[:len(whole)-10], append(bytes.Clone(whole), bytes.Repeat([]byte{1}, 40)...)} {
+		_, members := pack(t, Case{Inputs: []string{"-"}, Stdin: damaged}, "")
+		if !strings.Contains(members["report.json"], " at offset ") {
+			t.Error("the bundle's report shows no damage")
+		}
+	}
+}
+
+func TestAProfileFollowsTheNewNames(t *testing.T) {
+	plantedSite(t)
+	const profile = "waivers:\n- {rule: pfc/headroom, device: \"leaf*\", expires: 2099-01-01, reason: leaf2 is being moved}\n"
+	_, members := pack(t, Case{Inputs: []string{"site/leaf1.cfg", "site/leaf2.cfg"}, Redact: true}, profile)
+	expectNowhere(t, members, `leaf[\d*]`)
+}

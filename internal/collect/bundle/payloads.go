@@ -19,7 +19,7 @@ import (
 type FrameEditor func(link wire.LinkType, frame []byte) []byte
 
 // WithoutPayloads rewrites a capture as compressed pcapng, which also drops its
-// comments and decryption secrets. A damaged capture is kept up to the damage.
+// comments and decryption secrets. A damaged capture is kept up to the damage, and stays damaged.
 // The editor may be nil.
 func WithoutPayloads(capture io.Reader, edit FrameEditor) ([]byte, error) {
 	reader, err := pcapfile.NewReader(capture)
@@ -31,14 +31,30 @@ func WithoutPayloads(capture io.Reader, edit FrameEditor) ([]byte, error) {
 	writer := pcapfile.NewNgWriter(packer)
 	var record pcapfile.Record
 	var blanked []byte
-	for reader.Next(&record) == nil {
+	for err = reader.Next(&record); err == nil; err = reader.Next(&record) {
 		blanked = blankPayload(blanked, record.Link, record.Data, edit)
 		record.Length += uint32(len(blanked) - len(record.Data))
 		record.Data = blanked
 		writer.Write(&record, "")
 	}
-	err = errors.Join(writer.Flush(), packer.Close())
+	ending := damageLike(err)
+	flushed := writer.Flush()
+	_, err = packer.Write(ending)
+	err = errors.Join(flushed, err, packer.Close())
 	return out.Bytes(), err
+}
+
+// damageLike returns the bytes that end a pcapng file as another capture ended: cleanly, cut short or corrupt.
+func damageLike(end error) []byte {
+	var damage *pcapfile.DamageError
+	impossibleBlock := []byte{6, 0, 0, 0, 3, 0, 0, 0, 3, 0, 0, 0} // a packet whose block is three bytes long
+	switch {
+	case !errors.As(end, &damage):
+		return nil
+	case damage.Cut:
+		return impossibleBlock[:4]
+	}
+	return impossibleBlock
 }
 
 // meaning is all that the analysis reads of a frame, but for its ICRC.

@@ -37,3 +37,13 @@ func TestPayloadGoesAndMeaningStays(t *testing.T) {
 		t.Error("no frame had a wrong ICRC")
 	}
 }
+
+func TestOfAnLLDPFrameOnlyWhatIsReadStays(t *testing.T) {
+	frame := []byte("\x01\x80\xc2\x00\x00\x0e\x02\x00\x00\x00\x00\x01\x88\xcc" +
+		"\x02\x07\x07hunter" + "\x04\x05\x05swp1" + "\x08\x06hunter" + "\x0a\x05leaf1" + "\x0c\x06hunter" + "\x00\x00")
+	blanked := blankPayload(nil, wire.LinkEthernet, frame, nil)
+	got, ok := wire.ParseLLDP(wire.Decode(wire.LinkEthernet, blanked, &wire.Packet{}))
+	if !ok || got.System != "leaf1" || got.Port != "swp1" || bytes.Contains(blanked, []byte("hunter")) {
+		t.Errorf("the frame became %q", blanked)
+	}
+}
