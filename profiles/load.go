@@ -115,7 +115,29 @@ func parse(file string, data []byte, chain []string) (*Profile, error) {
 		return nil, err
 	}
 	profile.Waivers = append(inherited, profile.Waivers...)
+	profile.keepOwnRates()
 	return profile, nil
+}
+
+// keepOwnRates drops the built-in shares that would overrule a rate which the
+// user chose, so that a profile from before the shares keeps its meaning.
+func (p *Profile) keepOwnRates() {
+	limits := &p.Thresholds
+	if p.setByUser("thresholds.cnps") && !p.setByUser("thresholds.cnp_share") {
+		limits.CNPShare = Share{}
+		if !p.setByUser("thresholds.bottleneck") {
+			limits.Bottleneck.CNPShare = 0
+		}
+	}
+	if p.setByUser("thresholds.pause_without_ecn") && !p.setByUser("thresholds.paused_without_ecn") {
+		limits.PausedWithoutECN = Share{}
+	}
+}
+
+// setByUser reports whether a file other than a built-in one last set a key.
+func (p *Profile) setByUser(key string) bool {
+	at, ok := p.places[key]
+	return ok && !slices.Contains(Builtins(), at.file)
 }
 
 func parseDocument(file string, data []byte) (*yaml.Node, error) {

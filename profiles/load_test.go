@@ -99,3 +99,23 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOwnRatesAreNotOverruledByBuiltInShares(t *testing.T) {
+	stored, err := Load(storedProfile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if limits := stored.Thresholds; limits.CNPShare != (Share{}) || limits.PausedWithoutECN != (Share{}) || limits.Bottleneck.CNPShare != 0 {
+		t.Errorf("got %+v", limits)
+	}
+	builtin, err := Load(Default)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range []*Profile{stored, builtin} {
+		text, _ := p.YAML()
+		if again, err := Parse("shown.yaml", text); err != nil || again.Thresholds != p.Thresholds {
+			t.Errorf("%s changes when it is shown and read again: %v", p.Name, err)
+		}
+	}
+}

@@ -80,11 +80,13 @@ const (
 	Needed  Mode = "required"
 	Unused  Mode = "unused"
 	Ignored Mode = "ignored"
+	// GlobalPause is a mode of PFC only: 802.3x pause takes its place.
+	GlobalPause Mode = "global-pause"
 )
 
 // PFC is the fabric's use of priority flow control.
 type PFC struct {
-	Mode  Mode              `yaml:"mode" doc:"required: on for the RoCE priority. unused: a warning where it is on. ignored: neither PFC nor 802.3x pause is judged." enum:"required,unused,ignored"`
+	Mode  Mode              `yaml:"mode" doc:"required: on for the RoCE priority. unused: a warning where it is on. ignored: neither PFC nor 802.3x pause is judged. global-pause: PFC is off, and 802.3x pause is on in both directions." enum:"required,unused,ignored,global-pause"`
 	Also  []fabric.Priority `yaml:"also,omitempty,flow" doc:"Other priorities that may have PFC without a warning."`
 	Cable fabric.Metres     `yaml:"cable,omitempty" doc:"The length of the hosts' cables, where it is known. Headroom is judged for it in place of the length that a NIC is set to."`
 }
@@ -144,8 +146,12 @@ type Thresholds struct {
 	LinkErrors               Rate            `yaml:"link_errors" doc:"link/errors: FCS, symbol and ICRC errors a second."`
 	Discards                 Rate            `yaml:"discards" doc:"traffic/discards: drops a second in the lossless class."`
 	RNR                      Rate            `yaml:"rnr" doc:"traffic/rnr: receiver-not-ready NAKs a second."`
-	CNPs                     Rate            `yaml:"cnps" doc:"traffic/cnp-storm: CNPs a second, sent or handled."`
-	PauseWithoutECN          Rate            `yaml:"pause_without_ecn" doc:"traffic/pause-without-ecn: pause frames a second while nothing is marked."`
+	CNPs                     Rate            `yaml:"cnps" doc:"traffic/cnp-storm: CNPs a second, sent or handled. A profile that sets this and not cnp_share is graded by this alone."`
+	CNPShare                 Share           `yaml:"cnp_share" doc:"traffic/cnp-storm: CNPs as a share of the packets that they answer. The rule fires when both this and cnps are reached."`
+	Bottleneck               Bottleneck      `yaml:"bottleneck" doc:"traffic/cnp-storm: the allowance for a full link, where a large incast needs many CNPs."`
+	PauseWithoutECN          Rate            `yaml:"pause_without_ecn" doc:"traffic/pause-without-ecn: pause frames a second while nothing is marked. A profile that sets this and not paused_without_ecn is graded by this alone."`
+	PausedWithoutECN         Share           `yaml:"paused_without_ecn" doc:"traffic/pause-without-ecn: the share of time paused while nothing is marked. The rule fires when both this and pause_without_ecn are reached."`
+	PauseLength              fabric.Fraction `yaml:"pause_length" doc:"traffic/pause-without-ecn: where only frames are counted, the share of the longest possible pause that each is taken to last."`
 	Paused                   Share           `yaml:"paused" doc:"traffic/pause-storm: the share of time that a priority is paused."`
 	WrongPriority            Share           `yaml:"wrong_priority" doc:"traffic/wrong-priority: the share of RDMA bytes outside the RoCE priority."`
 	Pollution                Share           `yaml:"pollution" doc:"traffic/pollution: the share of the RoCE priority's bytes that is not RDMA."`
@@ -169,6 +175,12 @@ type Share struct {
 	Fail fabric.Fraction `yaml:"fail" doc:"Fail from this share."`
 }
 
+// Bottleneck describes a link that its senders keep full.
+type Bottleneck struct {
+	Throughput fabric.Fraction `yaml:"throughput" doc:"The share of the line rate from which a link counts as full."`
+	CNPShare   fabric.Fraction `yaml:"cnp_share" doc:"On a full link, a share of CNPs below this only warns."`
+}
+
 // Collapse describes a sender that DCQCN holds down.
 type Collapse struct {
 	CNPs       float64         `yaml:"cnps" doc:"CNPs handled a second that count as steady." min:"0"`
@@ -190,4 +202,10 @@ func (p *Profile) Lossless() fabric.PrioritySet {
 		return fabric.Priorities(p.PFC.Also...)
 	}
 	return fabric.Priorities(p.RoCE.Priority) | fabric.Priorities(p.PFC.Also...)
+}
+
+// Pause returns the state of 802.3x pause that ports should have, unless PFC.Mode is Ignored.
+func (p *Profile) Pause() fabric.Pause {
+	on := p.PFC.Mode == GlobalPause
+	return fabric.Pause{Receive: on, Transmit: on}
 }

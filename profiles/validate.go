@@ -27,6 +27,8 @@ func (p *Profile) validate() error {
 		"pfc.mode is required and trust is any: PFC needs a marking that selects the lossless priority", "trust", "pfc.mode")
 	refuse(p.PFC.Mode != Needed && slices.Contains(p.PFC.Also, p.RoCE.Priority),
 		fmt.Sprintf("pfc.also lists the RoCE priority, and pfc.mode is %s", p.PFC.Mode), "pfc.also", "pfc.mode")
+	refuse(p.PFC.Mode == GlobalPause && len(p.PFC.Also) > 0,
+		"pfc.also lists priorities, and pfc.mode is global-pause: a port cannot have PFC and 802.3x pause at once", "pfc.also", "pfc.mode")
 	for i, pattern := range p.Scope.Include {
 		excluded := slices.ContainsFunc(p.Scope.Exclude, func(exclude Pattern) bool { return exclude.Match(string(pattern)) })
 		refuse(excluded, fmt.Sprintf("%q is both included and excluded", pattern), fmt.Sprintf("scope.include[%d]", i))
@@ -53,8 +55,8 @@ func (p *Profile) validate() error {
 // own files to the built-in ones.
 func (p *Profile) placeOf(keys ...string) place {
 	for _, key := range keys {
-		if at, ok := p.places[key]; ok && !slices.Contains(Builtins(), at.file) {
-			return at
+		if p.setByUser(key) {
+			return p.places[key]
 		}
 	}
 	return p.places[keys[0]]

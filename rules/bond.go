@@ -66,13 +66,17 @@ func bondSymmetry(p port) outcome {
 	var outcomes []outcome
 	for _, partner := range partners {
 		own, other := p.Port, partner.Port
+		due := func(o outcome, setting check[port]) outcome {
+			return o.following(p, setting).following(partner, setting)
+		}
 		outcomes = append(outcomes,
-			sameOnMembers(Fail, "MTU", own.MTU, other.MTU, partner),
-			sameOnMembers(Fail, "trust", own.QoS.Trust, other.QoS.Trust, partner),
-			sameOnMembers(Fail, "PFC", own.QoS.PFC, other.QoS.PFC, partner),
+			due(sameOnMembers(Fail, "MTU", own.MTU, other.MTU, partner), mtuCheck),
+			due(sameOnMembers(Fail, "trust", own.QoS.Trust, other.QoS.Trust, partner), trustCheck),
+			due(sameOnMembers(Fail, "PFC", own.QoS.PFC, other.QoS.PFC, partner), pfcCheck),
 			sameOnMembers(Warn, "speed", own.Speed, other.Speed, partner))
 		if own.QoS.Trust.Value() != fabric.TrustPCP {
-			outcomes = append(outcomes, sameOnMembers(Fail, "RoCE priority", own.QoS.PriorityOf(dscp), other.QoS.PriorityOf(dscp), partner))
+			o := sameOnMembers(Fail, "RoCE priority", own.QoS.PriorityOf(dscp), other.QoS.PriorityOf(dscp), partner)
+			outcomes = append(outcomes, due(o, mapCheck))
 		}
 	}
 	o := gravest(outcomes...)

@@ -18,16 +18,22 @@ func judgeHeadroom(p port, class lossless.Class) outcome {
 	if class.Sizing == nil {
 		return graded
 	}
-	size, least := class.Buffer.Size, class.MinimumSize()
+	atBoot := class.AtBoot()
+	size, least := class.Buffer.Size, atBoot.MinimumSize()
 	switch {
 	case size.Known() && least.Known() && size.Value() < least.Value():
 		return fail("faster link, old buffers: headroom no longer covers bandwidth x pause RTT").
 			want("a receive buffer of at least %d bytes, the driver's minimum at %v, %v and MTU %d",
-				least.Value(), class.Speed.Value(), class.CableSetting.Value(), class.PortMTU.Value()).
+				least.Value(), class.Speed.Value(), atBoot.CableSetting.Value(), class.PortMTU.Value()).
 			got("%d bytes", size.Value()).from(size.Source(), class.Speed.Source(), class.CableSetting.Source()).
 			fixedBy(fmt.Sprintf("Enlarge the lossless receive buffer to %d bytes or more, with %s.",
 				physics.RoundUp(least.Value(), class.Sizing.Cell), class.Sizing.Resize)).
 			verifiedBy(p.commands().Show(driver.Buffers))
+	case graded.status == Pass && atBoot.CableSetting.Value() < class.CableSetting.Value() && gradeHeadroom(p, atBoot).status != Pass:
+		return unknown("whether the cable setting is in force", fabric.Gap{
+			Detail: "the driver stores it, and sizes headroom from it only once software owns the buffers",
+			Remedy: "take the buffers from the firmware with " + class.Sizing.Resize + ", and watch traffic/discards under load",
+		})
 	case graded.status == Pass && !size.Known():
 		return unknown("the size of the receive buffer", size.Gap())
 	case graded.status == Pass && !least.Known():
@@ -62,7 +68,8 @@ func gradeHeadroom(p port, class lossless.Class) outcome {
 	if class.Sizing != nil && link.Cable > class.CableSetting.Value() && link.Cable <= class.Sizing.MaxCable {
 		w := p.commands()
 		o = o.got("%d bytes, for a cable setting of %v", headroom.Value(), class.CableSetting.Value()).
-			fixedBy(w.Cable(link.Cable)).undoneBy(w.Cable(class.CableSetting.Value())).verifiedBy(w.Show(driver.PFC))
+			fixedBy(w.Cable(link.Cable), "# this takes effect only once the buffers have been set with "+class.Sizing.Resize).
+			undoneBy(w.Cable(class.CableSetting.Value())).verifiedBy(w.Show(driver.PFC))
 	}
 	return o
 }

@@ -130,6 +130,8 @@ func capturedPollution(c *capture) outcome {
 	}
 	foreign := c.ForeignBytes[dscp]
 	switch {
+	case c.expectsClass() && c.profile.Trust == profiles.TrustPCP:
+		return skip("the profile does not classify by DSCP")
 	case dscp == 0:
 		return skip("RoCE travels in the default class")
 	case c.Counts.RoCE == c.Counts.Packets:

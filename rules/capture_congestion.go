@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/prose"
@@ -24,6 +25,8 @@ func capturedGlobalPause(c *capture) outcome {
 		return skip("the profile does not judge pause")
 	case at < 0:
 		return skip("the capture holds no 802.3x frames, which most points of capture cannot see")
+	case c.profile.PFC.Mode == profiles.GlobalPause:
+		return pass("the link uses 802.3x pause, as the profile says").from(c.citePause(c.Pauses[at])...)
 	}
 	o := fail("the link uses 802.3x pause, which stops every priority")
 	if c.Counts.RoCE == 0 {
@@ -74,14 +77,15 @@ func capturedPauseStorm(c *capture) outcome {
 		got("%s pauses %s for %s of the time", longest.Sender, longest.Class(), percent(share)).from(c.citePause(longest)...)
 }
 
-// classPauses counts the PFC frames that pause RoCE, and returns the first stream of them.
-func (c *capture) classPauses() (frames int64, first fabric.PauseStream) {
+// classPauses counts the PFC frames that pause RoCE, and returns the first stream of them
+// and the longest time for which any stream paused.
+func (c *capture) classPauses() (frames int64, first fabric.PauseStream, longest time.Duration) {
 	for _, stream := range slices.Backward(c.Pauses) {
 		if stream.Pauses > 0 && stream.Priority != fabric.NoPriority && (!c.expectsClass() || stream.Priority == c.profile.RoCE.Priority) {
-			frames, first = frames+stream.Pauses, stream
+			frames, first, longest = frames+stream.Pauses, stream, max(longest, stream.Paused)
 		}
 	}
-	return min(frames, c.Counts.PFC), first
+	return min(frames, c.Counts.PFC), first, longest
 }
 
 func (c *capture) usesPFCAndECN() bool {
@@ -89,7 +93,7 @@ func (c *capture) usesPFCAndECN() bool {
 }
 
 func capturedPauseWithoutECN(c *capture) outcome {
-	frames, first := c.classPauses()
+	frames, first, longest := c.classPauses()
 	switch {
 	case !c.usesPFCAndECN():
 		return skip("the profile does not use both PFC and ECN")
@@ -98,15 +102,17 @@ func capturedPauseWithoutECN(c *capture) outcome {
 	case c.FirstSignal != 0:
 		return pass("marks or CNPs come with the pause").got("%s, %s", prose.Count(c.Counts.Marked, "mark"), prose.Count(c.Counts.CNPs, "CNP"))
 	}
-	o := c.rate(frames, "pause frames", c.profile.Thresholds.PauseWithoutECN,
-		"PFC is doing the congestion control: the ECN thresholds are too high, or there is foreign traffic in the class", "little or no pause")
+	o := c.rate(frames, "pause frames", c.profile.Thresholds.PauseWithoutECN, unmarkedPause, littlePause)
+	if c.Duration > 0 {
+		o = byPausedTime(o, &c.profile.Thresholds, c.Rate(frames), longest.Seconds()/c.Duration.Seconds(), c.Speed)
+	}
 	return o.want("marks or CNPs before pause").got("%s, and no marks or CNPs", o.found).from(c.citePause(first)...)
 }
 
 func capturedPauseFirst(c *capture) outcome {
 	// A capture that starts during congestion can meet a pause or two first by chance.
 	const byChance = 2
-	frames, first := c.classPauses()
+	frames, first, _ := c.classPauses()
 	switch {
 	case !c.usesPFCAndECN() || frames == 0 || c.FirstSignal == 0:
 		return outcome{}
@@ -121,8 +127,19 @@ func capturedCNPStorm(c *capture) outcome {
 	if c.profile.ECN.Mode != profiles.Needed {
 		return skip("the profile does not use ECN")
 	}
-	o := c.rate(c.Counts.CNPs, "CNPs", c.profile.Thresholds.CNPs,
-		"a storm of CNPs: the marking threshold is too low, or CNP rate limiting is off", "CNPs come at an ordinary rate")
+	share, load := anyShare, anyShare
+	if packets := c.Counts.RoCE - c.Counts.CNPs; packets > 0 { // a capture may have been filtered down to its CNPs
+		exact := float64(c.Counts.CNPs) / float64(packets)
+		share = shareRange{exact, exact}
+	}
+	if c.Speed > 0 {
+		load.most = 0
+		for _, bytes := range c.RoCEBytes {
+			load.most += c.Rate(int64(bytes)) / c.Speed.BytesPerSecond()
+		}
+	}
+	limits := &c.profile.Thresholds
+	o := byCNPShare(c.rate(c.Counts.CNPs, "CNPs", limits.CNPs, cnpStormMessage, ordinaryCNPs), limits, share, load)
 	if dscp, ok := c.firstCNPWhere(func(fabric.DSCP) bool { return true }); ok {
 		o = o.from(c.cite(c.FirstCNP[dscp], "the first CNP", cnpFilter)...)
 	}

@@ -72,6 +72,8 @@ type outcome struct {
 	evidence          []fabric.Source
 	owner             Owner // empty stands for the subject's
 	required          bool
+	// origins are the checks of single ports whose faults would explain this one.
+	origins []origin
 	// notSeen adds to what the verdict line names as not seen, and sawTraffic takes from that.
 	notSeen    string
 	sawTraffic bool

@@ -113,7 +113,7 @@ func (a *audit) judgeDevice(d *fabric.Device) {
 			}
 			end := fabric.Endpoint{Device: d, Port: p}
 			for _, c := range portChecks {
-				a.report(c.rule, subjectOf(end), c.judge(port{end, a.view}))
+				a.report(c.rule, subjectOf(end), c.judge(port{end, a.view}).withoutNames(p))
 			}
 		}
 	}
@@ -131,7 +131,7 @@ func (a *audit) judgeLink(l fabric.Link) {
 	about.peerDevice, about.peerPort = l.B.Device.Name, l.B.Port.Name
 	for _, t := range topics {
 		for _, c := range t.links {
-			o := c.judge(link{port{l.A, a.view}, port{l.B, a.view}, l.Source, a.profile})
+			o := c.judge(link{port{l.A, a.view}, port{l.B, a.view}, l.Source, a.profile}).withoutNames(l.A.Port, l.B.Port)
 			o.required = o.required || slices.Contains(a.profile.Required.Switch, c.rule)
 			a.report(c.rule, about, o)
 		}
@@ -160,7 +160,7 @@ func (a *audit) report(id string, about subject, o outcome) {
 		return
 	}
 	finding := newFinding(rule, about, o)
-	a.waive(&finding)
+	a.waive(&finding, o.origins)
 	a.result.Findings = append(a.result.Findings, finding)
 }
 

@@ -59,8 +59,13 @@ func bufferRing(a *audit) {
 	edges, edgesKnown := a.edgeSwitches()
 	priority := a.profile.RoCE.Priority
 	search := routing.RingSearch{Edges: edges, Failures: a.options.Failures, Lossless: func(l fabric.Link) bool {
-		pauses := func(pfc fabric.Fact[fabric.PrioritySet]) bool { return !pfc.Known() || pfc.Value().Has(priority) }
-		return pauses(l.A.Port.QoS.PFC) && pauses(l.B.Port.QoS.PFC)
+		pauses := func(qos *fabric.QoS) bool {
+			if a.profile.PFC.Mode == profiles.GlobalPause {
+				return !qos.GlobalPause.Known() || qos.GlobalPause.Value() != fabric.Pause{}
+			}
+			return !qos.PFC.Known() || qos.PFC.Value().Has(priority)
+		}
+		return pauses(&l.A.Port.QoS) && pauses(&l.B.Port.QoS)
 	}}
 	ring, tried, exhaustive := a.graph.FindRing(search)
 	if ring == nil {

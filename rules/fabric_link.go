@@ -93,12 +93,17 @@ func (a *audit) judgeUnlinked(p port, anySwitch bool) {
 
 // disagree builds the outcome of a link whose ends differ. It is the host's to
 // fix when the host is the end that departs from the profile.
-func (l link) disagree(message string, nearIsWrong bool) outcome {
-	owner := OwnerNetwork
-	if wrong := map[bool]port{true: l.near, false: l.far}[nearIsWrong]; wrong.Device.Kind == fabric.Host {
+func (l link) disagree(message string, nearIsWrong bool, setting check[port]) outcome {
+	owner, wrong := OwnerNetwork, map[bool]port{true: l.near, false: l.far}[nearIsWrong]
+	if wrong.Device.Kind == fabric.Host {
 		owner = OwnerHost
 	}
-	return fail(message).ownedBy(owner)
+	return fail(message).ownedBy(owner).following(wrong, setting)
+}
+
+// unknown builds the outcome of a link where the setting of an end is not known.
+func (l link) unknown(what string, gap fabric.Gap, setting check[port]) outcome {
+	return unknown(what, gap).following(l.near, setting).following(l.far, setting)
 }
 
 func (l link) compare(o outcome, near, far string, sources ...fabric.Source) outcome {
@@ -121,10 +126,10 @@ func (p port) roceLimit() fabric.Fact[fabric.Bytes] {
 func mtuAgreement(l link) outcome {
 	near, far := l.near.roceLimit(), l.far.roceLimit()
 	if !near.Known() {
-		return unknown("the MTU at both ends", near.Gap())
+		return l.unknown("the MTU at both ends", near.Gap(), mtuCheck)
 	}
 	if !far.Known() {
-		return unknown("the MTU at both ends", far.Gap())
+		return l.unknown("the MTU at both ends", far.Gap(), mtuCheck)
 	}
 	overhead := min(driver.MTUOverhead(l.near.Port), driver.MTUOverhead(l.far.Port))
 	sends := func(p port, mtu fabric.Bytes) fabric.Bytes {
@@ -139,7 +144,7 @@ func mtuAgreement(l link) outcome {
 		largest = min(largest, l.profile.RoCE.MTU)
 	}
 	if largest > fabric.RoCEMTU(min(near.Value(), far.Value()), overhead) {
-		o = l.disagree("one end's MTU is too small for the RoCE packets that the other sends", near.Value() < far.Value())
+		o = l.disagree("one end's MTU is too small for the RoCE packets that the other sends", near.Value() < far.Value(), mtuCheck)
 	}
 	o = o.want("at least %d at both ends", largest+overhead)
 	return l.compare(o, fmt.Sprint(near.Value()), fmt.Sprint(far.Value()), near.Source(), far.Source())
@@ -158,21 +163,21 @@ func pfcAgreement(l link) outcome {
 	}
 	near, far := l.near.Port.QoS.PFC, l.far.Port.QoS.PFC
 	if !near.Known() {
-		return unknown("PFC at both ends", near.Gap())
+		return l.unknown("PFC at both ends", near.Gap(), pfcCheck)
 	}
 	if !far.Known() {
-		return unknown("PFC at both ends", far.Gap())
+		return l.unknown("PFC at both ends", far.Gap(), pfcCheck)
 	}
 	differing := near.Value() ^ far.Value()
 	o := pass("both ends agree on PFC for RoCE")
 	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.mappedPriority(),
 		l.far.mappedPriority()} {
 		if !priority.Known() && differing != 0 {
-			o = unknown("whether RoCE uses a priority on which PFC differs", priority.Gap())
+			o = l.unknown("whether RoCE uses a priority on which PFC differs", priority.Gap(), mapCheck)
 		}
 		if priority.Known() && differing.Has(priority.Value()) {
 			nearIsWrong := near.Value().Has(priority.Value()) != l.profile.Lossless().Has(priority.Value())
-			o = l.disagree(fmt.Sprintf("only one end has PFC on priority %v", priority.Value()), nearIsWrong)
+			o = l.disagree(fmt.Sprintf("only one end has PFC on priority %v", priority.Value()), nearIsWrong, pfcCheck)
 			if _, supplied := l.near.peers[l.near.Port]; !supplied && far.Value().Has(priority.Value()) {
 				o.message = fmt.Sprintf("the switch advertises PFC on priority %v, and the port has not adopted it", priority.Value())
 			}
@@ -191,7 +196,8 @@ func markingAgreement(l link) outcome {
 	nearTrust, farTrust := l.near.Port.QoS.Trust, l.far.Port.QoS.Trust
 	if nearTrust.Known() && farTrust.Known() {
 		if nearTrust.Value() != farTrust.Value() {
-			o := l.disagree("the two ends trust different markings", nearTrust.Value() != wanted).want("trust %s at both ends", wanted)
+			o := l.disagree("the two ends trust different markings", nearTrust.Value() != wanted, trustCheck).
+				want("trust %s at both ends", wanted)
 			return l.compare(o, "trust "+string(nearTrust.Value()), "trust "+string(farTrust.Value()), nearTrust.Source(), farTrust.Source())
 		}
 		if nearTrust.Value() != wanted {
@@ -200,23 +206,23 @@ func markingAgreement(l link) outcome {
 	}
 	near, far := l.near.mappedPriority(), l.far.mappedPriority()
 	if !near.Known() {
-		return unknown("the RoCE priority at both ends", near.Gap())
+		return l.unknown("the RoCE priority at both ends", near.Gap(), mapCheck)
 	}
 	if !far.Known() {
-		return unknown("the RoCE priority at both ends", far.Gap())
+		return l.unknown("the RoCE priority at both ends", far.Gap(), mapCheck)
 	}
 	unnumbered := l.profile.PFC.Mode != profiles.Needed && (near.Value() == fabric.NoPriority || far.Value() == fabric.NoPriority)
 	_, supplied := l.near.peers[l.near.Port] // DCBX does not advertise trust
 	o := gravest(l.remarking(l.near, l.far), l.remarking(l.far, l.near), pass("both ends put RoCE in one priority"))
 	switch {
 	case near.Value() != far.Value() && !unnumbered:
-		o = l.disagree("the two ends put RoCE in different priorities", near.Value() != l.profile.RoCE.Priority)
+		o = l.disagree("the two ends put RoCE in different priorities", near.Value() != l.profile.RoCE.Priority, mapCheck)
 	case o.status != Pass:
 		return o
 	case !nearTrust.Known():
-		return unknown("the trust mode at both ends", nearTrust.Gap())
+		return l.unknown("the trust mode at both ends", nearTrust.Gap(), trustCheck)
 	case !farTrust.Known() && supplied:
-		return unknown("the trust mode at both ends", farTrust.Gap())
+		return l.unknown("the trust mode at both ends", farTrust.Gap(), trustCheck)
 	}
 	o = o.want("one priority at both ends")
 	return l.compare(o, "priority "+near.Value().String(), "priority "+far.Value().String(), near.Source(), far.Source())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/profiles"
 )
 
 func init() {
@@ -32,11 +33,20 @@ type pauseFlow struct {
 
 func (f pauseFlow) storm() bool { return f.status == Warn || f.status == Fail }
 
+// globalPauseCounters gives 802.3x's counter for each of PFC's.
+var globalPauseCounters = map[fabric.Counter]fabric.Counter{
+	fabric.RxPauseMicros: fabric.RxGlobalPauseMicros, fabric.TxPauseMicros: fabric.TxGlobalPauseMicros,
+	fabric.RxPauseFrames: fabric.RxGlobalPauseFrames, fabric.TxPauseFrames: fabric.TxGlobalPauseFrames,
+}
+
 // pauseFlow reads one direction from the port's own counters. Where only frames
 // are counted, it takes more of them: most pause for far less than they could.
 func (p port) pauseFlow(micros, frames fabric.Counter) pauseFlow {
 	if p.Port == nil || len(p.Port.Counters.Feeds) == 0 {
 		return pauseFlow{}
+	}
+	if p.profile.PFC.Mode == profiles.GlobalPause {
+		micros, frames = globalPauseCounters[micros], globalPauseCounters[frames]
 	}
 	limits := p.profile.Thresholds.Paused
 	if paused, ok := p.longestPause(1e-6, micros).Get(); ok {

@@ -30,6 +30,9 @@ func (p port) throughDCB(o outcome, fix []string, object driver.Object, undo ...
 	if unlock, relock := p.commands().Unlock(); unlock != "" {
 		fix, undo = slices.Insert(fix, 0, unlock), append(undo, relock)
 	}
+	if lock := p.commands().Lock(); lock != "" {
+		fix = slices.Insert(fix, 0, "# first "+lock)
+	}
 	return p.onHost(o, fix, p.commands().Show(object), undo...)
 }
 

@@ -111,6 +111,10 @@ func pcieBandwidth(p port) outcome {
 		o = warn("PCIe is slower than the link")
 		if slot.Width < slot.MaxWidth || slot.GigaTransfers < slot.MaxGigaTransfers {
 			o = warn("PCIe trained below the adapter's best, and is slower than the link")
+		} else if slot.MaxWidth > 0 && slot.MaxGigaTransfers > 0 {
+			o = warn("PCIe is at the adapter's best, and is slower than the link").
+				fixedBy("The slot is not at fault. If the port has a second PCIe function, as on a socket-direct adapter, use both.",
+					"Otherwise expect no more than this rate, or lower the link's speed to it.")
 		}
 	}
 	return o.want("at least %v", speed.Value()).

@@ -77,6 +77,15 @@ func (p port) measure(what string, keys ...fabric.Key) measurement {
 // complete reports whether some counter was read and none is missing.
 func (m measurement) complete() bool { return m.read > 0 && m.missing == nil }
 
+// per divides by another measurement, whose readings may span another time.
+func (m measurement) per(other measurement) float64 {
+	ratio := float64(m.Count) / float64(other.Count)
+	if m.Span > 0 && other.Span > 0 {
+		ratio *= other.Span.Seconds() / m.Span.Seconds()
+	}
+	return ratio
+}
+
 // unseen is the outcome for a measurement that is not complete.
 func (m measurement) unseen() outcome {
 	if m.missing == nil {

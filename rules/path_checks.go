@@ -88,6 +88,10 @@ func judgePathDSCP(p probedPath) outcome {
 		o.status = Warn
 		return o.causing("The profile gives RoCE no class of its own, so this matters only once it has one.")
 	}
+	if p.profile.Trust == profiles.TrustPCP {
+		o.status = Warn
+		return o.causing("The profile classifies by PCP, so this matters only where RoCE is routed.")
+	}
 	return o
 }
 

@@ -24,11 +24,11 @@ var pfcRules = []Rule{
 	},
 	{
 		ID: "pfc/global-pause", Class: ClassConfig,
-		Summary:    "802.3x pause is on.",
+		Summary:    "802.3x pause is on; or it is off under a profile that relies on it.",
 		Needs:      "`ethtool -a`, or the switch's configuration",
 		Why:        "802.3x pause stops every priority at once, and on most NICs it replaces PFC.",
 		FirstCheck: "See whether the network configuration turns it on at boot.",
-		Fix:        "Turn link-level flow control off in both directions.",
+		Fix:        "Turn link-level flow control off in both directions, or on if the profile relies on it.",
 	},
 	{
 		ID: "pfc/watchdog", Class: ClassConfig,
@@ -63,6 +63,12 @@ func pfcPriorities(p port) outcome {
 	case needed && !on.Has(priority):
 		o = fail(fmt.Sprintf("PFC is off on the RoCE priority, %v", priority)).
 			causing("A full buffer drops RoCE packets in place of pausing their sender.")
+	case on != 0 && p.profile.PFC.Mode == profiles.GlobalPause:
+		o = fail("PFC is on, and the profile relies on 802.3x pause").
+			causing("PFC takes the place of 802.3x pause, so the other priorities drop when a buffer is full.")
+		if p.Device.Kind != fabric.Host {
+			o = o.fixedBy("Turn PFC off on this port.")
+		}
 	case on != wanted:
 		o = warn(fmt.Sprintf("PFC is on for priority %v, which the profile does not make lossless", on&^wanted)).
 			causing("Traffic in that priority can pause the peer, and its headroom takes buffer from the rest.")
@@ -77,17 +83,37 @@ func globalPause(p port) outcome {
 	if p.profile.PFC.Mode == profiles.Ignored {
 		return skip("the profile ignores pause")
 	}
-	fact := p.Port.QoS.GlobalPause
+	fact, wanted := p.Port.QoS.GlobalPause, p.profile.Pause()
 	pause, ok := fact.Get()
 	if !ok {
-		return unknown("whether 802.3x pause is on", fact.Gap())
+		return p.unseenGlobalPause(fact.Gap())
 	}
-	if pause == (fabric.Pause{}) {
+	var o outcome
+	switch needed := wanted != (fabric.Pause{}); {
+	case pause == wanted && needed:
+		return pass("802.3x pause is on, as the profile says").got("%v", pause).from(fact.Source())
+	case pause == wanted:
 		return pass("802.3x pause is off").got("%v", pause).from(fact.Source())
+	case needed:
+		o = fail("802.3x pause is not on in both directions").causing("A full buffer drops RoCE packets in place of pausing their sender.").
+			fixedBy("Turn link-level flow control on in both directions.")
+	default:
+		o = fail(globalPauseIsOn)
 	}
 	w := p.commands()
-	o := fail("802.3x pause is on").want("rx off tx off").got("%v%s", pause, p.globalPauseShare()).from(fact.Source())
-	return p.onHost(o, []string{w.Pause(fabric.Pause{})}, w.ShowPause(), w.Pause(pause))
+	o = o.want("%v", wanted).got("%v%s", pause, p.globalPauseShare()).from(fact.Source())
+	return p.onHost(o, []string{w.Pause(wanted)}, w.ShowPause(), w.Pause(pause))
+}
+
+const globalPauseIsOn = "802.3x pause is on"
+
+// unseenGlobalPause lets the frames that a port sends speak for a setting that its driver misreports.
+func (p port) unseenGlobalPause(gap fabric.Gap) outcome {
+	sent := p.measure("", fabric.TxGlobalPauseFrames.Total())
+	if gap.Reason != fabric.Unreliable || sent.Count == 0 || p.profile.PFC.Mode == profiles.GlobalPause {
+		return unknown("whether 802.3x pause is on", gap)
+	}
+	return fail(globalPauseIsOn).want("%v", fabric.Pause{}).got("%v%s", sent, p.globalPauseShare()).from(sent.sources...)
 }
 
 func pfcWatchdog(p port) outcome {

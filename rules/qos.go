@@ -182,7 +182,11 @@ func (p port) judgeMap(traffic string, dscp fabric.DSCP, wanted fabric.Priority,
 }
 
 func roceMap(p port) outcome {
-	return p.judgeMap("RoCE", p.profile.RoCE.DSCP, p.profile.RoCE.Priority, p.profile.PFC.Mode == profiles.Needed)
+	o := p.judgeMap("RoCE", p.profile.RoCE.DSCP, p.profile.RoCE.Priority, p.profile.PFC.Mode == profiles.Needed)
+	if p.profile.Trust == profiles.TrustPCP && p.Device.Kind == fabric.Host {
+		return gravest(o, p.carriesTag())
+	}
+	return o
 }
 
 func cnpMap(p port) outcome {

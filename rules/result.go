@@ -89,7 +89,7 @@ type Result struct {
 	Findings []Finding       `json:"findings"`
 	Devices  []DeviceVerdict `json:"devices"`
 	Coverage Coverage        `json:"coverage"`
-	// Fit is set when the devices agree with each other, and not with the profile.
+	// Fit is set when all ports agree with each other, and not with the profile.
 	Fit *Fit `json:"fit,omitempty"`
 	// Route is set when only the way between two hosts was judged.
 	Route []Hop `json:"route,omitempty"`

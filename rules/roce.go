@@ -88,6 +88,9 @@ func routableGID(p port) outcome {
 }
 
 func defaultToS(p port) outcome {
+	if p.profile.Trust == profiles.TrustPCP && slices.ContainsFunc(p.rdma().Uppers, isVLAN) {
+		return unknown("the priority of RDMA-CM connections", egressMapNotRead)
+	}
 	if p.profile.Trust != profiles.TrustDSCP {
 		return skip("the profile does not classify by DSCP")
 	}

@@ -35,13 +35,13 @@ func (m marking) lands(p port) outcome {
 		return unknown("the default ToS", used.Gap())
 	}
 	found := fmt.Sprintf("ToS %d (DSCP %d)", tos, tos.DSCP())
-	o := p.carries(tos.DSCP())
+	o, at := p.carries(tos.DSCP()), p
 	peer, linked := p.peers[p.Port]
 	atPeer := Unknown
 	if linked && o.status == Pass {
 		far := port{peer, p.view}.carries(tos.DSCP())
 		if atPeer = far.status; atPeer == Fail {
-			o, o.found = far, far.found+" on "+peer.String()
+			o, o.found, at = far, far.found+" on "+peer.String(), port{peer, p.view}
 		}
 	}
 	switch {
@@ -49,8 +49,11 @@ func (m marking) lands(p port) outcome {
 		return o
 	case o.status == Fail && tos.DSCP() == wanted.DSCP:
 		o.message, o.fix = m.consumer+" travels outside the RoCE class", "The ToS is right: fix the port's qos/ and pfc/ findings."
+		o = o.following(at, trustCheck, mapCheck, pfcCheck)
 	case o.status == Fail:
-		o = o.fixedBy(fix...)
+		if o = o.fixedBy(fix...); rdma.ForcedToS.Known() || !m.asked.Known() {
+			o = o.following(p, tosCheck)
+		}
 		o.message = m.consumer + " travels outside the RoCE class"
 	case tos.DSCP() != wanted.DSCP && atPeer != Pass:
 		o = o.fixedBy(fix...).causing("The switches may put that DSCP in a lossy class.")

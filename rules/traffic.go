@@ -77,7 +77,7 @@ var trafficRules = []Rule{
 	},
 	{
 		ID: "traffic/pause-without-ecn", Class: ClassTraffic,
-		Summary:    "Pause grows while marks, and CNPs sent or received, do not.",
+		Summary:    "Pause takes a share of the time while marks, and CNPs sent or received, do not grow.",
 		Needs:      "two dated readings of the pause, ECN and CNP counters, or a capture",
 		Why:        "PFC is doing the congestion control, so innocent flows are blocked along with the guilty ones.",
 		FirstCheck: "Check ecn/enabled and ecn/before-pause on the switch, then traffic/pollution.",
@@ -85,8 +85,8 @@ var trafficRules = []Rule{
 	},
 	{
 		ID: "traffic/cnp-storm", Class: ClassTraffic,
-		Summary:    "CNPs run to tens of thousands a second.",
-		Needs:      "two dated readings of the CNP counters, or a capture",
+		Summary:    "CNPs run to tens of thousands a second, and answer a large share of the packets.",
+		Needs:      "two dated readings of the CNP and packet counters, or a capture",
 		Why:        "Senders are cut back faster than they can recover, and the CNPs load the NICs.",
 		FirstCheck: "Look at Kmin on the switch, and at min_time_between_cnps on the receiving NIC.",
 		Fix:        "Raise the marking threshold (`rocevet tune` derives it), and turn CNP rate limiting on.",

@@ -11,20 +11,30 @@ func cnpStorm(p port) outcome {
 	if p.profile.ECN.Mode != profiles.Needed {
 		return skip("the profile does not use ECN")
 	}
-	sent, handled := p.measure("CNP counters", fabric.CNPSent.Total()), p.measure("CNP counters", fabric.CNPHandled.Total())
-	cnps, other := sent, handled
-	if handled.Count > sent.Count || sent.read == 0 {
-		cnps, other = handled, sent
+	sent := p.judgeCNPs(fabric.CNPSent, fabric.RxRDMAPackets, fabric.RxRDMABytes)
+	if spacing := p.rdma().Congestion.Parameters["min_time_between_cnps"]; spacing.Known() && spacing.Value() == 0 {
+		sent = sent.from(spacing.Source()).fixedBy("Set min_time_between_cnps to 4 or more: it is 0, which turns CNP rate limiting off.").
+			ownedBy(OwnerHost)
 	}
-	if cnps.missing == nil {
-		cnps.missing = other.missing
+	return gravest(sent, p.judgeCNPs(fabric.CNPHandled, fabric.TxRDMAPackets, fabric.TxRDMABytes))
+}
+
+// judgeCNPs holds the CNPs of one direction against the traffic of the other, which they answer.
+func (p port) judgeCNPs(counter, packetCounter, byteCounter fabric.Counter) outcome {
+	cnps := p.measure("CNP counters", counter.Total())
+	packets, bytes := p.measure("", packetCounter.Total()), p.measure("", byteCounter.Total())
+	o := cnps.rate(p.profile.Thresholds.CNPs, cnpStormMessage, ordinaryCNPs).ownedBy(OwnerNetwork)
+	share, load := anyShare, anyShare
+	switch {
+	case packets.complete():
+		share = shareRange{cnps.per(packets), cnps.per(packets)}
+	case bytes.complete():
+		share = shareRange{cnps.per(bytes) * smallestPacket, cnps.per(bytes) * float64(p.profile.RoCE.MTU+fabric.RoCEOverhead)}
 	}
-	o := cnps.rate(p.profile.Thresholds.CNPs, "a storm of CNPs: the marking threshold is too low, or CNP rate limiting is off",
-		"CNPs come at an ordinary rate")
-	if spacing := p.rdma().Congestion.Parameters["min_time_between_cnps"]; spacing.Known() && spacing.Value() == 0 && sent.Count >= handled.Count {
-		return o.from(spacing.Source()).fixedBy("Set min_time_between_cnps to 4 or more: it is 0, which turns CNP rate limiting off.")
+	if perSecond, dated := bytes.PerSecond(); dated && bytes.complete() && p.Port.Speed.Value() > 0 {
+		load.most = perSecond / p.Port.Speed.Value().BytesPerSecond()
 	}
-	return o.ownedBy(OwnerNetwork)
+	return byCNPShare(o, &p.profile.Thresholds, share, load)
 }
 
 func rateCollapse(p port) outcome {
@@ -143,8 +153,10 @@ func wrongPriority(p port) outcome {
 			})
 		case bytes.verb == "sends":
 			o.message = "the port sends RDMA outside its priority: check the application's ToS and the trust mode"
+			o = o.following(p, trustCheck, mapCheck, tosCheck)
 		default:
 			o.message = "the port receives RDMA outside its priority: check the peer's ToS and the local trust mode"
+			o = o.following(p, trustCheck, mapCheck)
 		}
 		return o.want("RDMA in priority %v", p.profile.RoCE.Priority).got("%s outside it; other priorities: %v", percent(outside), bytes.other)
 	})

@@ -109,10 +109,17 @@ func oversizeDrops(p port) outcome {
 }
 
 func losslessDiscards(p port) outcome {
-	if p.profile.PFC.Mode != profiles.Needed {
+	keys := p.inClass(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards)
+	switch p.profile.PFC.Mode {
+	case profiles.Needed:
+	case profiles.GlobalPause:
+		if all := p.everyPriority(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards); len(all) > 0 {
+			keys = all
+		}
+	default:
 		return skip("the profile has no lossless class")
 	}
-	discards := p.measure("per-priority discard counters", p.inClass(fabric.RxPriorityDiscards, fabric.TxPriorityDiscards)...)
+	discards := p.measure("per-priority discard counters", keys...)
 	return discards.rate(p.profile.Thresholds.Discards, "the lossless class dropped packets: a buffer overrun", "the lossless class dropped nothing")
 }
 

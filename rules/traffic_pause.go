@@ -141,19 +141,27 @@ func pauseWithoutECN(p port) outcome {
 		return skip(noTraffic)
 	}
 	pauses := p.measure("pause counters", p.inClass(fabric.RxPauseFrames, fabric.TxPauseFrames)...)
+	durations := p.measure("", p.inClass(fabric.RxPauseMicros, fabric.TxPauseMicros)...)
 	marks := p.measure("ECN or CNP counters", totals(fabric.ECNMarked, fabric.CNPSent, fabric.CNPHandled)...)
 	if p.Device.Kind == fabric.Switch {
 		// A switch pauses on one port and marks on another.
-		pauses = p.measure("pause counters", p.inClass(fabric.TxPauseFrames)...)
+		pauses, durations = p.measure("pause counters", p.inClass(fabric.TxPauseFrames)...), p.measure("", p.inClass(fabric.TxPauseMicros)...)
 		if pauses.Count > 0 {
 			marks = p.marksOnSwitch()
 		}
 	}
-	o := pauses.rate(p.profile.Thresholds.PauseWithoutECN,
-		"PFC is doing the congestion control: the ECN thresholds are too high, or there is foreign traffic in the class",
-		"little or no pause")
+	o := pauses.rate(p.profile.Thresholds.PauseWithoutECN, unmarkedPause, littlePause)
+	if frames, dated := pauses.PerSecond(); dated {
+		micros, _ := durations.PerSecond()
+		if !durations.complete() {
+			micros = 0
+		}
+		o = byPausedTime(o, &p.profile.Thresholds, frames, micros*1e-6, p.Port.Speed.Value())
+	}
 	switch {
-	case o.status != Warn && o.status != Fail:
+	case o.status == Pass && !pauses.complete():
+		return pauses.unseen()
+	case !o.fired():
 		return o
 	case marks.Count > 0:
 		return pass("marks or CNPs come with the pause").got("%v; %v", pauses, marks).from(marks.sources...)

@@ -405,8 +405,8 @@ groups:
           rule: pfc/global-pause
           severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: 802.3x pause is on."
-          description: "802.3x pause stops every priority at once, and on most NICs it replaces PFC. First check: See whether the network configuration turns it on at boot. Fix: Turn link-level flow control off in both directions."
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: 802.3x pause is on; or it is off under a profile that relies on it."
+          description: "802.3x pause stops every priority at once, and on most NICs it replaces PFC. First check: See whether the network configuration turns it on at boot. Fix: Turn link-level flow control off in both directions, or on if the profile relies on it."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#pfcglobal-pause
       - alert: RoCEConfigDrift
         expr: |-
@@ -753,7 +753,7 @@ groups:
           rule: traffic/pause-without-ecn
           severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Pause grows while marks, and CNPs sent or received, do not."
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: Pause takes a share of the time while marks, and CNPs sent or received, do not grow."
           description: "PFC is doing the congestion control, so innocent flows are blocked along with the guilty ones. First check: Check ecn/enabled and ecn/before-pause on the switch, then traffic/pollution. Fix: Lower the switch's ECN thresholds until it marks before it pauses, and move foreign traffic out of the class."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficpause-without-ecn
       - alert: RoCECNPStorm
@@ -765,7 +765,7 @@ groups:
           rule: traffic/cnp-storm
           severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: CNPs run to tens of thousands a second."
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: CNPs run to tens of thousands a second, and answer a large share of the packets."
           description: "Senders are cut back faster than they can recover, and the CNPs load the NICs. First check: Look at Kmin on the switch, and at min_time_between_cnps on the receiving NIC. Fix: Raise the marking threshold (`rocevet tune` derives it), and turn CNP rate limiting on."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#trafficcnp-storm
       - alert: RoCERateCollapse

@@ -8,7 +8,8 @@ const Niccli Tool = "niccli"
 // bnxt is Broadcom's NetXtreme.
 var bnxt = &Family{
 	ID: "bnxt", Prefixes: []string{"bnxt"}, RDMAModule: "bnxt_re",
-	VFs: pciIDs("14E4", "1606", "1609", "16C1", "16CB", "16D3", "16DC", "16E1", "16E5", "1806", "1807", "1808", "1809", "1819", "D800"),
+	VFs: pciIDs("14E4", "1606", "1607", "1608", "1609", "16BD", "16C1", "16C2", "16C3", "16C4", "16C5", "16CB", "16D3", "16DC",
+		"16E1", "16E5", "16E6", "1806", "1807", "1808", "1809", "1819", "181B", "D800"),
 
 	// bnxt_en counts discards by queue, and does not say which priorities a queue holds.
 	Ethernet: []Counter{
@@ -44,7 +45,21 @@ var bnxt = &Family{
 		{Name: "tx_bytes", Counts: fabric.TxRDMABytes},
 		{Name: "rx_pkts", Counts: fabric.RxRDMAPackets},
 		{Name: "tx_pkts", Counts: fabric.TxRDMAPackets},
+
+		// A change of 2025 renamed these.
+		{Name: "np_ecn_marked_roce_packets", Counts: fabric.ECNMarked, Optional: true, Borrowed: true},
+		{Name: "np_cnp_pkts", Counts: fabric.CNPSent, Optional: true},
+		{Name: "np_cnp_sent", Counts: fabric.CNPSent, Optional: true, Borrowed: true},
+		{Name: "rp_cnp_handled", Counts: fabric.CNPHandled, Optional: true, Borrowed: true},
+		{Name: "out_of_sequence", Counts: fabric.OutOfSequence, Borrowed: true},
+		{Name: "packet_seq_err", Counts: fabric.SequenceNAKs, Borrowed: true},
+		{Name: "implied_nak_seq_err", Counts: fabric.ImpliedNAKs, Borrowed: true},
+		{Name: "local_ack_timeout_err", Counts: fabric.AckTimeouts, Borrowed: true},
+		{Name: "duplicate_request", Counts: fabric.DuplicateRequests, Borrowed: true},
+		{Name: "rnr_nak_retry_err", Counts: fabric.RNRReceived, Borrowed: true},
+		{Name: "out_of_buffer", Counts: fabric.RNRSent, Optional: true, Borrowed: true},
 	},
+	ShowsRequestedPause:      true,
 	CountsQueuesAsPriorities: true,
 
 	UnsetQoS: &fabric.Gap{
@@ -52,6 +67,12 @@ var bnxt = &Family{
 		Detail: "bnxt_en reports no PFC and no DSCP table until they are set through the driver, whatever the firmware does",
 		Remedy: "add the output of `niccli -i INDEX getqos`, or set them with `dcb`",
 	},
+	StalePFC: &fabric.Gap{
+		Reason: fabric.Unreliable,
+		Detail: "bnxt_en asks the firmware for PFC only once, and may have done so before DCBX turned it on",
+		Remedy: "add the output of `niccli -i INDEX getqos`",
+	},
+	storedAgent: "turn DCBX and LLDP off in the adapter's NVRAM, with niccli or in the UEFI setup, and reboot",
 	// bnxt_re prints its settings in hexadecimal, with or without "0x".
 	Congestion: []CongestionFiles{
 		{Path: "/sys/kernel/config/bnxt_re/{device}/ports/{port}/cc/ecn_enable", Base: 16, IsSwitch: true},

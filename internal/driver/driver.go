@@ -37,6 +37,13 @@ type Family struct {
 	// pause is on, which the hardware does not allow together with PFC.
 	ListsOnlyActivePause bool
 
+	// ShowsRequestedPause is true when, with autonegotiation on, `ethtool -a` shows what was asked for and not the result.
+	ShowsRequestedPause bool
+	// AmbiguousPause is set when the flags of 802.3x pause are on under PFC too, and writing them turns PFC off.
+	AmbiguousPause *fabric.Gap
+	// StalePFC is why no PFC proves nothing while the firmware owns DCBX, or nil if it can be believed.
+	StalePFC *fabric.Gap
+
 	// Software is set for RDMA that the kernel does on top of another driver's netdev.
 	Software *Software
 	// MayRunIWARP is true when the adapter runs either protocol.
@@ -66,6 +73,8 @@ type Family struct {
 	// firmwareAgent returns the command that turns the firmware's DCBX agent on or
 	// off. It is set when the driver refuses DCB settings while that agent runs.
 	firmwareAgent func(netdev string, on bool) string
+	// storedAgent says how to turn that agent off where no command of Linux can. The driver refuses DCB settings until then.
+	storedAgent string
 	// ecnFile returns the file that turns one side of DCQCN on for a priority. It may be nil.
 	ecnFile func(netdev string, side ECNSide, priority fabric.Priority) string
 	// PFCResetsLink is true when a change of the PFC priorities takes the link down and up.
@@ -80,6 +89,7 @@ type Counter struct {
 	Counts      fabric.Counter
 	Bits, Scale uint8 // as in fabric.Column
 	Optional    bool  // some versions of the driver or firmware do not have it
+	Borrowed    bool  // newer versions took the name from another family, which it still points to
 }
 
 // Software describes RDMA without an adapter. It has no PCIe link of its own,
@@ -98,6 +108,8 @@ type BufferModel struct {
 	Formula           string // of Headroom, in words
 	Cell              fabric.Bytes
 	MaxCable          fabric.Metres
+	// DefaultCable is the setting at boot. Another takes effect only once software has taken the buffers from the firmware.
+	DefaultCable fabric.Metres
 	// Resize names the commands that change a buffer's size.
 	Resize string
 }

@@ -40,4 +40,10 @@ var ionic = &Family{
 		{Name: "rx_rdma_ucast_pkts", Counts: fabric.RxRDMAPackets},
 		{Name: "tx_rdma_ucast_pkts", Counts: fabric.TxRDMAPackets},
 	},
+
+	AmbiguousPause: &fabric.Gap{
+		Reason: fabric.Unreliable,
+		Detail: "ionic shows the RX and TX flags under PFC too",
+		Remedy: "read the port's pause type with `nicctl`; setting the flags with ethtool would turn PFC off",
+	},
 }

@@ -70,7 +70,7 @@ var mlx5 = &Family{
 	FirmwareNamesGeneration: true,
 	HasStormGuard:           true,
 	Buffers: &BufferModel{
-		Headroom: mlx5Headroom, Minimum: mlx5MinimumBuffer, Cell: mlx5Cell, MaxCable: 999,
+		Headroom: mlx5Headroom, Minimum: mlx5MinimumBuffer, Cell: mlx5Cell, MaxCable: 999, DefaultCable: 7,
 		Formula: "(301 + 2.16 x cable) x Gb/s, from 40, + 2.72 x MTU",
 		Resize:  "`dcb buffer set` or `mlnx_qos --buffer_size`",
 	},

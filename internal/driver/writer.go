@@ -85,7 +85,18 @@ func (w Writer) TakeDCBX() string {
 	if w.family.firmwareAgent != nil {
 		return w.family.firmwareAgent(w.netdev, false)
 	}
+	if w.family.storedAgent != "" {
+		return "# " + w.family.storedAgent
+	}
 	return w.syntax.takeDCBX(w.netdev)
+}
+
+// Lock says what must be done by hand before the driver takes DCB settings, or is empty.
+func (w Writer) Lock() string {
+	if w.port.QoS.DCBX.Value() != fabric.DCBXFirmware {
+		return ""
+	}
+	return w.family.storedAgent
 }
 
 // Unlock returns the command without which the driver refuses DCB settings, and

@@ -25,7 +25,11 @@ thresholds:
   discards: {warn: 0, fail: 0}
   rnr: {warn: 1, fail: 10000}
   cnps: {warn: 10000, fail: 50000}
+  cnp_share: {warn: 1%, fail: 3%}
+  bottleneck: {throughput: 80%, cnp_share: 10%}
   pause_without_ecn: {warn: 1, fail: 100}
+  paused_without_ecn: {warn: 0.1%, fail: 1%}
+  pause_length: 25%
   paused: {warn: 5%, fail: 25%}
   wrong_priority: {warn: 10%, fail: 50%}
   pollution: {warn: 20%, fail: 50%}

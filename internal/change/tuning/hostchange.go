@@ -79,6 +79,10 @@ func HostChangeAt(e fabric.Endpoint, profile *profiles.Profile) HostChange {
 	c.compareMarking(&port.QoS, profile)
 	c.comparePause(&port.QoS, profile)
 	c.compareBuffer(lossless.ClassAt(e, profile.RoCE.Priority, profile), profile)
+	if lock := driver.NewWriter(port, "").Lock(); lock != "" && (len(c.DSCP) > 0 || c.PFC != nil) {
+		c.Trust, c.DSCP, c.PFC = nil, nil, nil
+		c.Manual = append(c.Manual, "the driver refuses DCB settings while its firmware owns DCBX: "+lock+", then tune again")
+	}
 	return c
 }
 
@@ -210,7 +214,7 @@ func (c *HostChange) comparePause(qos *fabric.QoS, profile *profiles.Profile) {
 	if !qos.PFC.Known() {
 		c.unknown("PFC", qos.PFC.Gap())
 	}
-	c.GlobalPause = change(qos.GlobalPause, fabric.Pause{})
+	c.GlobalPause = change(qos.GlobalPause, profile.Pause())
 	c.PFC = change(qos.PFC, wantedPFC(qos.PFC.Value(), profile))
 }
 

@@ -54,7 +54,12 @@ func (h hostPortPlan) steps() (steps []step) {
 	if len(h.DSCP) > 0 {
 		steps = append(steps, h.markingStep())
 	}
-	steps = slices.Concat(steps, both(h.GlobalPause, w.Pause), both(h.PFC, w.PFC), both(h.Cable, w.Cable))
+	// A port has either PFC or 802.3x pause, so the one goes off before the other comes on.
+	first, second := both(h.GlobalPause, w.Pause), both(h.PFC, w.PFC)
+	if h.GlobalPause != nil && h.GlobalPause.New != (fabric.Pause{}) {
+		first, second = second, first
+	}
+	steps = slices.Concat(steps, first, second, both(h.Cable, w.Cable))
 	if h.ToS != nil {
 		steps = append(steps, step{apply: w.DefaultToS(h.ToS.New), undo: w.DefaultToS(h.ToS.Old)})
 	}

@@ -58,6 +58,10 @@ func (t *tuner) planHost(plan *DevicePlan, ports []fabric.Endpoint) {
 		if h.PFC != nil && driver.Of(h.Driver).PFCResetsLink {
 			plan.remark(Caution, e.Port.Name, "changing PFC takes an "+string(h.Driver)+" link down and up, which can break its RDMA connections")
 		}
+		if h.Cable != nil {
+			plan.remark(Caution, e.Port.Name,
+				"the cable setting takes effect only once the buffers have been set with "+driver.Of(h.Driver).Buffers.Resize)
+		}
 		if len(h.MTU) > 0 {
 			plan.remark(Caution, e.Port.Name,
 				"raise the MTU on the switches first, and in the host's network configuration too, which may put the old one back")
@@ -144,7 +148,11 @@ func (h hostPortPlan) differences(port *fabric.Port, profile *profiles.Profile) 
 		}
 	}
 	if c := h.GlobalPause; c != nil {
-		add(SettingGlobalPause, "", c.Old.String(), c.New.String(), "802.3x pause stops every priority")
+		why := "802.3x pause stops every priority"
+		if profile.PFC.Mode == profiles.GlobalPause {
+			why = "the profile relies on 802.3x pause"
+		}
+		add(SettingGlobalPause, "", c.Old.String(), c.New.String(), why)
 	}
 	if c := h.PFC; c != nil {
 		add(SettingPFC, "", c.Old.String(), c.New.String(), "the profile makes "+profile.Lossless().String()+" lossless")
@@ -194,6 +202,12 @@ func (h hostPortPlan) settled(port *fabric.Port, profile *profiles.Profile) host
 	if profile.PFC.Mode != profiles.Ignored {
 		all.GlobalPause, all.PFC = keep(h.GlobalPause, qos.GlobalPause), keep(h.PFC, qos.PFC)
 		all.watchdog = h.watchdog || qos.Watchdog.Value().Enabled
+	}
+	if driver.Of(h.Driver).AmbiguousPause != nil {
+		all.GlobalPause = h.GlobalPause
+	}
+	if h.writer.Lock() != "" {
+		all.Trust, all.DSCP, all.PFC = nil, nil, nil
 	}
 	if driver.Of(h.Driver).Buffers != nil && qos.PFC.Known() {
 		all.Cable = keep(h.Cable, port.Cable)

@@ -114,3 +114,22 @@ func TestNamesCannotBecomeCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestGlobalPauseComesOnAfterPFCGoesOff(t *testing.T) {
+	want := hostDialect.start + repeatDCB + "dcb pfc set dev ens1 prio-pfc all:off\nethtool -A ens1 rx on tx on\n"
+	if diff := cmp.Diff(want, fileOf(hostPlan(t, readyPort(), "extends: global-pause", ""), ApplyFile)); diff != "" {
+		t.Error(diff)
+	}
+	if plan := hostPlan(t, factoryPort(), "extends: global-pause", ""); len(plan.Devices[0].Changes) > 0 {
+		t.Error(planText(plan))
+	}
+}
+
+func TestNoDCBCommandWhileNVRAMGivesDCBXToTheFirmware(t *testing.T) {
+	port := factoryPort()
+	port.NIC.Driver, port.QoS.DCBX = "bnxt", known(fabric.DCBXFirmware)
+	plan := hostPlan(t, port, "", "")
+	if strings.Contains(fileOf(plan, ApplyFile)+fileOf(plan, UnitFile), "dcb ") || !hasRemark(plan.Devices[0], Manual, "NVRAM") {
+		t.Error(planText(plan))
+	}
+}

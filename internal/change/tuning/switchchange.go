@@ -246,8 +246,11 @@ const maxClasses = 16
 func (t *tuner) comparePause(s switchPlan, c *portChange) {
 	qos := &c.Port.QoS
 	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCGlobalPause); fired {
-		c.globalPause = change(qos.GlobalPause, fabric.Pause{})
-		c.differs(SettingGlobalPause, "", c.globalPause.Old.String(), c.globalPause.New.String(), why)
+		wanted := t.profile.Pause()
+		c.differs(SettingGlobalPause, "", qos.GlobalPause.Value().String(), wanted.String(), why)
+		if wanted == (fabric.Pause{}) { // the writers only turn it off
+			c.globalPause = change(qos.GlobalPause, wanted)
+		}
 	}
 	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCPriorities); fired {
 		if c.pfc = change(qos.PFC, wantedPFC(qos.PFC.Value(), t.profile)); c.pfc != nil {

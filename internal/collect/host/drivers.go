@@ -32,7 +32,8 @@ func (n *netdev) family(rdma fabric.Driver) fabric.Driver {
 // family returns the RDMA driver's family. Users rename devices, so the name counts last.
 func (p *rdmaPort) family() fabric.Driver {
 	d := p.device
-	return cmp.Or(counters.Hardware.Driver(&p.hardware), d.driver, d.slot.family(), driver.Named(d.name).ID)
+	likely := cmp.Or(d.driver, d.slot.family(), driver.Named(d.name).ID)
+	return cmp.Or(counters.Hardware.Driver(&p.hardware, likely), likely)
 }
 
 func isSoftware(family fabric.Driver) bool { return driver.Of(family).Software != nil }

@@ -73,10 +73,12 @@ func parsePause(o *output) {
 		return
 	}
 	states := map[string]bool{}
-	first := 0
+	first, autonegotiate := 0, false
 	for number, line := range o.lines() {
 		o.heading(line, "Pause parameters for ")
 		switch key, value := field(line); key {
+		case "Autonegotiate":
+			autonegotiate, _ = onOff(value)
 		case "RX", "TX", "RX negotiated", "TX negotiated":
 			on, ok := onOff(value)
 			if !ok {
@@ -85,21 +87,23 @@ func parsePause(o *output) {
 			}
 			// What was negotiated comes last, and is what the link does.
 			states[key[:2]] = on
+			autonegotiate = autonegotiate && key == key[:2]
 			if first == 0 {
 				first = number
 			}
 		}
 	}
 	if len(states) == 2 {
-		o.netdev().qos.pause.set(o.h, fabric.Pause{Receive: states["RX"], Transmit: states["TX"]}, o.at(first))
+		o.netdev().qos.readPause(o.h, fabric.Pause{Receive: states["RX"], Transmit: states["TX"]}, autonegotiate, nil, o.at(first))
 	}
 }
 
 func parsePauseJSON(o *output, text []byte) {
 	var ports []struct {
-		Ifname     string
-		RX, TX     *bool
-		Negotiated *struct{ RX, TX bool }
+		Ifname        string
+		Autonegotiate bool
+		RX, TX        *bool
+		Negotiated    *struct{ RX, TX bool }
 	}
 	if err := json.Unmarshal(text, &ports); err != nil {
 		o.rejectJSON(err)
@@ -109,11 +113,11 @@ func parsePauseJSON(o *output, text []byte) {
 		if p.RX == nil || p.TX == nil || !isName(p.Ifname) {
 			continue
 		}
-		pause := fabric.Pause{Receive: *p.RX, Transmit: *p.TX}
+		var negotiated *fabric.Pause
 		if p.Negotiated != nil {
-			pause = fabric.Pause{Receive: p.Negotiated.RX, Transmit: p.Negotiated.TX}
+			negotiated = &fabric.Pause{Receive: p.Negotiated.RX, Transmit: p.Negotiated.TX}
 		}
-		o.h.netdev(p.Ifname).qos.pause.set(o.h, pause, o.at(o.Line))
+		o.h.netdev(p.Ifname).qos.readPause(o.h, fabric.Pause{Receive: *p.RX, Transmit: *p.TX}, p.Autonegotiate, negotiated, o.at(o.Line))
 	}
 }
 

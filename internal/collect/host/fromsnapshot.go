@@ -89,7 +89,8 @@ func (h *host) readNetdev(s *snapshot.Netdev) {
 		n.driverInfo(h, key, value, from("ethtool -i"))
 	}
 	if s.Pause != nil {
-		n.qos.pause.set(h, fabric.Pause{Receive: s.Pause.Receive, Transmit: s.Pause.Transmit}, from("ethtool -a"))
+		n.qos.readPause(h, fabric.Pause{Receive: s.Pause.Receive, Transmit: s.Pause.Transmit}, s.Pause.Autonegotiate,
+			negotiatedPause(s.Pause.Advertised, s.Pause.PartnerAdvertised), from("ethtool -a"))
 	}
 	if s.StormTimeout != nil {
 		n.qos.watchdog.set(h, stormGuard(*s.StormTimeout), from("pfc-prevention-tout of"))

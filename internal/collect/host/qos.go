@@ -18,12 +18,14 @@ type qosSettings struct {
 	dscp         stated[dscpTable]
 	rocePriority stated[fabric.Priority]
 
-	pfc      stated[fabric.PrioritySet]
-	delay    stated[int]
-	pause    stated[fabric.Pause]
-	watchdog stated[fabric.Watchdog]
-	dcbx     stated[fabric.DCBXOwner]
-	willing  stated[bool]
+	pfc   stated[fabric.PrioritySet]
+	delay stated[int]
+	pause stated[fabric.Pause]
+	// pauseOffered is true when pause is negotiated, and the input does not show the result.
+	pauseOffered stated[bool]
+	watchdog     stated[fabric.Watchdog]
+	dcbx         stated[fabric.DCBXOwner]
+	willing      stated[bool]
 
 	classOf, bufferOf, shares stated[[8]uint8]
 	algorithms                stated[[8]dcb.Algorithm]
@@ -41,6 +43,7 @@ func (q *qosSettings) absorb(other *qosSettings) {
 	q.pfc.absorb(&other.pfc)
 	q.delay.absorb(&other.delay)
 	q.pause.absorb(&other.pause)
+	q.pauseOffered.absorb(&other.pauseOffered)
 	q.watchdog.absorb(&other.watchdog)
 	q.dcbx.absorb(&other.dcbx)
 	q.willing.absorb(&other.willing)
@@ -70,6 +73,27 @@ func (q *qosSettings) missDCB(gap fabric.Gap) {
 	q.dcbx.miss(gap)
 	q.classOf.miss(gap)
 	q.bufferOf.miss(gap)
+}
+
+// readPause takes in the flags of 802.3x pause. What was negotiated, which may be nil, is what the link does.
+func (q *qosSettings) readPause(h *host, flags fabric.Pause, autonegotiate bool, negotiated *fabric.Pause, source fabric.Source) {
+	q.pause.set(h, *cmp.Or(negotiated, &flags), source)
+	q.pauseOffered.set(h, autonegotiate && negotiated == nil, source)
+}
+
+// negotiatedPause resolves the link modes that the two ends advertise, as table 28B-3
+// of IEEE 802.3 does. It returns nil if the partner's are not known.
+func negotiatedPause(own, partner uint32) *fabric.Pause {
+	const symmetric, asymmetric = 1 << 13, 1 << 14
+	switch both := own & partner; {
+	case partner == 0:
+		return nil
+	case both&symmetric != 0:
+		return &fabric.Pause{Receive: true, Transmit: true}
+	case both&asymmetric != 0:
+		return &fabric.Pause{Receive: own&symmetric != 0, Transmit: partner&symmetric != 0}
+	}
+	return &fabric.Pause{}
 }
 
 // readApps takes in an APP table. One that is not whole only adds to what is known.

@@ -29,8 +29,15 @@ func (h *host) fillQoS(port *fabric.Port, n *netdev, id fabric.Driver) {
 		gap := fabric.Gap{Detail: "the DSCP table is empty, and what that means depends on the driver", Remedy: noDriver.Remedy}
 		q.Trust, q.PCP = fabric.Unknown[fabric.Trust](gap), nil
 	}
-	if pfc, known := q.PFC.Get(); known && pfc == 0 && family.UnsetQoS != nil && q.DCBX.Value() != fabric.DCBXFirmware {
-		q.PFC = fabric.Unknown[fabric.PrioritySet](*family.UnsetQoS)
+	if doubt := doubtOfNoPFC(family, q.DCBX.Value()); q.PFC.Known() && q.PFC.Value() == 0 && doubt != nil {
+		q.PFC = fabric.Unknown[fabric.PrioritySet](*doubt)
+	}
+	switch {
+	case q.GlobalPause.Value() == fabric.Pause{}:
+	case family.AmbiguousPause != nil:
+		q.GlobalPause = fabric.Unknown[fabric.Pause](*family.AmbiguousPause)
+	case family.ShowsRequestedPause && n.qos.pauseOffered.value():
+		q.GlobalPause = fabric.Unknown[fabric.Pause](onlyOfferedPause)
 	}
 	if n.qos.firmware != nil {
 		preferFirmware(&q, n.qos.firmware.model(h, n.name))
@@ -47,6 +54,20 @@ func (h *host) fillQoS(port *fabric.Port, n *netdev, id fabric.Driver) {
 	}
 	q.Configured = q.PFC.Value() != 0 || q.Trust.Value() == fabric.TrustDSCP
 	port.QoS = q
+}
+
+// doubtOfNoPFC returns why a driver's report of no PFC cannot be believed, or nil.
+func doubtOfNoPFC(family *driver.Family, owner fabric.DCBXOwner) *fabric.Gap {
+	if owner == fabric.DCBXFirmware {
+		return family.StalePFC
+	}
+	return family.UnsetQoS
+}
+
+var onlyOfferedPause = fabric.Gap{
+	Reason: fabric.Unreliable,
+	Detail: "the port offers 802.3x pause, and the input does not show what was negotiated",
+	Remedy: "add the output of `ethtool -a NETDEV` while the link is up, or stop negotiating pause with `ethtool -A NETDEV autoneg off`",
 }
 
 func preferFirmware(q *fabric.QoS, firmware fabric.QoS) {

@@ -56,6 +56,9 @@ func elect(voters []voter, defaults *profiles.Profile) convention {
 		}
 	}
 	c.ecn = mode(poll(voters, marking), c.priority.value, profiles.Ignored)
+	if c.pfc.value != profiles.Needed || paused.Voters() == 0 {
+		c.electGlobalPause(voters)
+	}
 
 	c.trust = choose(pollFact(voters, func(v voter) fabric.Fact[profiles.Trust] {
 		return fabric.Map(v.Port.QoS.Trust, func(trust fabric.Trust) profiles.Trust { return profiles.Trust(trust) })
@@ -68,6 +71,24 @@ func elect(voters []voter, defaults *profiles.Profile) convention {
 		c.trust = choice[profiles.Trust]{defaults.Trust, "most ports trust nothing, and PFC needs a marking"}
 	}
 	return c
+}
+
+// electGlobalPause recognises a fabric without PFC in which most ports have 802.3x pause.
+func (c *convention) electGlobalPause(voters []voter) {
+	b := poll(voters, func(v voter) ([]profiles.Mode, bool) {
+		pause, known := v.Port.QoS.GlobalPause.Get()
+		if pause.Receive && pause.Transmit {
+			return []profiles.Mode{profiles.GlobalPause}, known
+		}
+		return nil, known
+	})
+	if c.also != 0 || b.Voters() == 0 || !b.Carried(profiles.GlobalPause) {
+		return
+	}
+	c.pfc = choice[profiles.Mode]{profiles.GlobalPause, support(b, profiles.GlobalPause, "802.3x pause is on for")}
+	if c.ecn.support == notSeen {
+		c.ecn = choice[profiles.Mode]{profiles.Ignored, "not seen, and 802.3x pause does not need it"}
+	}
 }
 
 // electRoCE follows the hosts' ToS if they set one. Otherwise it starts from

@@ -25,7 +25,7 @@ type Draft struct {
 
 // conventionRules are those that compare a port with the drafted keys or with its peers.
 var conventionRules = []ruleid.ID{ruleid.NetMTU, ruleid.RoCEToS, ruleid.QoSTrust, ruleid.QoSDSCPMap, ruleid.QoSCNPMap, ruleid.PFCPriorities,
-	ruleid.ECNEnabled, ruleid.FabricOutlier}
+	ruleid.PFCGlobalPause, ruleid.ECNEnabled, ruleid.FabricOutlier}
 
 // Profile drafts the profile that most devices follow.
 func Profile(model *fabric.Fabric) (*Draft, error) {

@@ -118,6 +118,15 @@ func (c Class) Headroom() fabric.Fact[fabric.Bytes] {
 	return headroom
 }
 
+// AtBoot returns the class without a cable setting above the driver's default. Nothing
+// shows whether such a setting is in force: it is not while the firmware owns the buffers.
+func (c Class) AtBoot() Class {
+	if c.Sizing != nil {
+		c.CableSetting = fabric.Map(c.CableSetting, func(setting fabric.Metres) fabric.Metres { return min(setting, c.Sizing.DefaultCable) })
+	}
+	return c
+}
+
 // MinimumSize returns the least buffer that the port's driver accepts.
 func (c Class) MinimumSize() fabric.Fact[fabric.Bytes] {
 	if c.Sizing == nil {

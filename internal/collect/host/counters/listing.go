@@ -3,6 +3,7 @@
 package counters
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -45,7 +46,9 @@ type Listing struct {
 	covers fabric.CounterSet
 	ids    map[string]ID
 	owners []fabric.Driver // by ID; anyDriver when several have the name
-	tables map[fabric.Driver]*table
+	// borrowers holds the family that took a name from its owner.
+	borrowers map[ID]fabric.Driver
+	tables    map[fabric.Driver]*table
 
 	mu      sync.Mutex
 	columns map[string][]fabric.Column // shared between ports with the same names
@@ -65,7 +68,10 @@ func NewListing(covers fabric.CounterSet, tableOf func(*driver.Family) ([]driver
 			rows[f.ID] = table
 		}
 	}
-	l := &Listing{covers: covers, ids: map[string]ID{}, tables: map[fabric.Driver]*table{}, columns: map[string][]fabric.Column{}}
+	l := &Listing{
+		covers: covers, ids: map[string]ID{}, borrowers: map[ID]fabric.Driver{},
+		tables: map[fabric.Driver]*table{}, columns: map[string][]fabric.Column{},
+	}
 	for _, family := range slices.Sorted(maps.Keys(rows)) {
 		t := &table{columns: map[ID]fabric.Column{}}
 		l.tables[family] = t
@@ -75,7 +81,7 @@ func NewListing(covers fabric.CounterSet, tableOf func(*driver.Family) ([]driver
 				t.optional = t.optional.With(r.Counts)
 			}
 			for _, column := range columnsOf(r) {
-				t.columns[l.add(column.Name, family)] = column
+				t.columns[l.add(column.Name, family, r.Borrowed)] = column
 			}
 		}
 	}
@@ -95,14 +101,21 @@ func columnsOf(r driver.Counter) []fabric.Column {
 	return columns
 }
 
-func (l *Listing) add(name string, family fabric.Driver) ID {
-	if id, taken := l.ids[name]; taken {
-		l.owners[id] = anyDriver
-		return id
+func (l *Listing) add(name string, family fabric.Driver, borrowed bool) ID {
+	id, taken := l.ids[name]
+	if !taken {
+		id = ID(len(l.owners))
+		l.ids[name], l.owners = id, append(l.owners, family)
 	}
-	l.ids[name] = ID(len(l.owners))
-	l.owners = append(l.owners, family)
-	return l.ids[name]
+	switch {
+	case borrowed:
+		l.borrowers[id] = family
+	case taken && l.owners[id] != anyDriver && l.owners[id] == l.borrowers[id]:
+		l.owners[id] = family
+	case taken:
+		l.owners[id] = anyDriver
+	}
+	return id
 }
 
 // Lookup finds a name that some driver's table uses.
@@ -117,16 +130,23 @@ func (l *Listing) Uses(name string) bool {
 	return ok
 }
 
-// Driver tells the driver from the names that were read, or returns "".
-func (l *Listing) Driver(s *Series) fabric.Driver {
+// Driver tells the driver from the names that were read, or returns "". Where
+// they fit a family that borrowed them as well, the likely one decides.
+func (l *Listing) Driver(s *Series, likely ...fabric.Driver) fabric.Driver {
 	votes := map[fabric.Driver]int{}
 	best := anyDriver
 	for _, value := range s.last() {
-		if owner := l.owners[value.ID]; owner != anyDriver {
-			if votes[owner]++; votes[owner] > votes[best] {
-				best = owner
+		for _, family := range [...]fabric.Driver{l.owners[value.ID], l.borrowers[value.ID]} {
+			if family == anyDriver {
+				continue
+			}
+			if votes[family]++; votes[family] > votes[best] {
+				best = family
 			}
 		}
+	}
+	if hint := cmp.Or(likely...); best != anyDriver && votes[hint] == votes[best] {
+		return hint
 	}
 	return best
 }

@@ -35,7 +35,15 @@ func (kernel) Pause(netdev string) (snapshot.Pause, error) {
 		return snapshot.Pause{}, err
 	}
 	pause, err := e.GetPause(netdev)
-	return snapshot.Pause{Autonegotiate: pause.Autoneg != 0, Receive: pause.RxPause != 0, Transmit: pause.TxPause != 0}, err
+	read := snapshot.Pause{Autonegotiate: pause.Autoneg != 0, Receive: pause.RxPause != 0, Transmit: pause.TxPause != 0}
+	if err != nil || !read.Autonegotiate {
+		return read, err
+	}
+	var link ethtool.EthtoolCmd
+	if _, err := e.CmdGet(&link, netdev); err == nil { // otherwise the result of the negotiation stays unknown
+		read.Advertised, read.PartnerAdvertised = link.Advertising, link.Lp_advertising
+	}
+	return read, nil
 }
 
 func (kernel) StormTimeout(netdev string) (uint16, error) { return ethtoolcall.StormTimeout(netdev) }

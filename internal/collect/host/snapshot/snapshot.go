@@ -117,6 +117,9 @@ type Pause struct {
 	Autonegotiate bool `json:"autonegotiate"`
 	Receive       bool `json:"rx"`
 	Transmit      bool `json:"tx"`
+	// Advertised and PartnerAdvertised are the first 32 link modes of each end. They are read only while pause is negotiated.
+	Advertised        uint32 `json:"advertised,omitempty"`
+	PartnerAdvertised uint32 `json:"partner_advertised,omitempty"`
 }
 
 // Sample is one reading of one listing of counters.
