@@ -9,6 +9,7 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/profiles"
+	"github.com/rocevet/rocevet/rules"
 )
 
 // hostPortPlan is a HostChange with the settings that only a script makes.
@@ -79,6 +80,10 @@ func (t *tuner) hostPortPlan(plan *DevicePlan, e fabric.Endpoint) hostPortPlan {
 	h := hostPortPlan{HostChange: HostChangeAt(e, t.profile), priority: t.profile.RoCE.Priority}
 	h.writer = driver.NewWriter(port, t.options.HostTool)
 	h.leaveAccepted(func(rule ruleid.ID) bool { return t.accepted(e, rule) })
+	if t.profile.Trust == profiles.TrustPCP && h.Trust != nil && t.finding(e, ruleid.QoSDSCPMap).Status == rules.Fail {
+		h.Trust, h.DSCP = nil, nil
+		h.Manual = append(h.Manual, "DSCP stays trusted, since untagged RoCE would fall to priority 0: move the address to a VLAN, then tune again")
+	}
 	for _, text := range h.Unknown {
 		plan.remark(NotKnown, port.Name, text)
 	}

@@ -1,6 +1,7 @@
 package tuning
 
 import (
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -131,5 +132,17 @@ func TestNoDCBCommandWhileNVRAMGivesDCBXToTheFirmware(t *testing.T) {
 	plan := hostPlan(t, port, "", "")
 	if strings.Contains(fileOf(plan, ApplyFile)+fileOf(plan, UnitFile), "dcb ") || !hasRemark(plan.Devices[0], Manual, "NVRAM") {
 		t.Error(planText(plan))
+	}
+}
+
+func TestDSCPStaysTrustedUntilRoCEHasAVLAN(t *testing.T) {
+	for _, uppers := range [][]fabric.Upper{nil, {{Name: "ens1.100", Kind: "vlan", MTU: known[fabric.Bytes](4192)}}} {
+		port := readyPort()
+		port.RDMA.Uppers = uppers
+		port.RDMA.GIDs = known([]fabric.GID{{Address: netip.MustParseAddr("198.18.0.1"), Version: 2, Netdev: "ens1"}})
+		plan := hostPlan(t, port, "extends: pcp", "")
+		if changed := strings.Contains(fileOf(plan, ApplyFile), "dcb app flush"); changed != (uppers != nil) {
+			t.Error(planText(plan))
+		}
 	}
 }

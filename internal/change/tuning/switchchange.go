@@ -250,6 +250,8 @@ func (t *tuner) comparePause(s switchPlan, c *portChange) {
 		c.differs(SettingGlobalPause, "", qos.GlobalPause.Value().String(), wanted.String(), why)
 		if wanted == (fabric.Pause{}) { // the writers only turn it off
 			c.globalPause = change(qos.GlobalPause, wanted)
+		} else {
+			s.remark(Caution, c.Port.Name, "without PFC, the port drops under load until 802.3x pause has been turned on by hand")
 		}
 	}
 	if why, fired := t.fault(s.DevicePlan, c.Endpoint, ruleid.PFCPriorities); fired {
