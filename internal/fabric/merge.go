@@ -22,7 +22,17 @@ func Merge(views ...*Device) (*Device, []Note) {
 	return device, m.notes
 }
 
+// MergeListings is Merge for views that each show all of a configuration. A default
+// is then as good as a stated value, so a line that only one of them has is disputed.
+func MergeListings(views ...*Device) (*Device, []Note) {
+	m := merger{owner: views[0].Name, pools: map[string]*Pool{}, defaultsCount: true}
+	device := mergeValues(&m, "", views)
+	return device, m.notes
+}
+
 type merger struct {
+	defaultsCount bool
+
 	owner string // the device or port that is being merged
 	notes []Note
 	// pools holds the device's merged pools by name, for its buffers to share.
@@ -199,6 +209,11 @@ func (f *Fact[T]) mergeFrom(m *merger, what string, views []reflect.Value) {
 	}
 	var note *Note
 	*f, note = Settle(Subject{what, m.owner}, claims...)
+	for _, claim := range claims {
+		if m.defaultsCount && f.known && claim.known && !agrees(f.value, claim.value) {
+			*f, note = disputed(Subject{what, m.owner}, Claim[T]{Fact: *f}, claim)
+		}
+	}
 	m.note(note)
 }
 

@@ -54,3 +54,9 @@ func (p PackedTables) Unpack() Tables {
 	}
 	return tables
 }
+
+// PredatesWatchdogMask reports whether a config_db of that version watches the priorities in pfc_enable.
+// From 3_0_5 on, only those in pfcwd_sw_enable are watched (sonic-utilities, db_migrator.py).
+func PredatesWatchdogMask(version string) bool {
+	return version != "" && CompareNames(version, "version_3_0_5") < 0
+}

@@ -146,8 +146,8 @@ func (w sonicWriter) pause(c *portChange) {
 		c.scripted(SettingPFC)
 	}
 	// Releases that have pfcwd_sw_enable watch only what it lists.
-	if (c.pfc != nil || c.watchdog) && (w.usual("pfcwd_sw_enable") != "" || c.Port.QoS.Watchdog.Source().Origin == fabric.Read &&
-		!c.Port.QoS.Watchdog.Value().Enabled) {
+	hasMask := w.usual("pfcwd_sw_enable") != "" || !fabric.PredatesWatchdogMask(w.db.Tables["VERSIONS"]["DATABASE"]["VERSION"])
+	if (c.pfc != nil || c.watchdog) && hasMask {
 		entry := w.qos(c)
 		if entry["pfcwd_sw_enable"] = c.lossless().String(); c.lossless() == 0 {
 			delete(entry, "pfcwd_sw_enable")

@@ -49,6 +49,8 @@ func (a *assembler) addSwitch(parts []*claimed) {
 			continue
 		}
 		system, kept := a.chooseSystem(name, own)
+		kept, notes := withoutOutdated(name, kept)
+		a.model.Notes = append(a.model.Notes, notes...)
 		used, listsDescriptions = append(used, kept...), listsDescriptions || system.ListsDescriptions
 		for _, draft := range draftsOf(name, kept) {
 			if device := a.build(system, draft); len(draft.Configs()) > 0 {
@@ -57,6 +59,10 @@ func (a *assembler) addSwitch(parts []*claimed) {
 				others = append(others, device)
 			}
 		}
+	}
+	if len(configured) > 1 && !slices.ContainsFunc(used, func(p *Part) bool { return p.Role == Whole && p.copy == UnstatedCopy }) {
+		merged, notes := fabric.MergeListings(configured...)
+		configured, a.model.Notes = []*fabric.Device{merged}, append(a.model.Notes, notes...)
 	}
 	device, notes := fabric.Merge(append(configured, others...)...)
 	var reports []*Report
@@ -113,7 +119,7 @@ func (a *assembler) chooseSystem(name string, parts []*claimed) (system System, 
 // draftsOf returns a draft for each full configuration, or one without.
 func draftsOf(name string, parts []*Part) (drafts []Draft) {
 	draft := Draft{Name: name}
-	var plans []*Part
+	var stored, plans []*Part
 	for _, p := range parts {
 		switch {
 		case p.Role == Whole:
@@ -121,11 +127,13 @@ func draftsOf(name string, parts []*Part) (drafts []Draft) {
 			draft.Shown = append(draft.Shown, p)
 		case IsChangeFile(p.Block.File):
 			plans = append(plans, p)
+		case p.copy == Startup:
+			stored = append(stored, p)
 		default:
 			draft.Changes = append(draft.Changes, p)
 		}
 	}
-	draft.Changes = append(draft.Changes, plans...)
+	draft.Changes = slices.Concat(stored, draft.Changes, plans)
 	for _, p := range parts {
 		if p.Role == Whole {
 			drafts = append(drafts, draft)

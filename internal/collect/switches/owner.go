@@ -15,7 +15,7 @@ import (
 func findOwners(parts []*claimed) {
 	claims := make([]clue, len(parts))
 	for i, p := range parts {
-		claims[i] = clue{File: p.Block.File, Name: p.owner, Whole: p.Role == Whole || p.Role == Piece}
+		claims[i] = clue{File: p.Block.File, Name: p.owner, Whole: p.Role == Whole || p.Role == Piece, Copy: p.copy}
 	}
 	for i, owner := range ownersOf(claims) {
 		parts[i].owner = owner
@@ -27,6 +27,7 @@ type clue struct {
 	File  string
 	Name  string // the configured hostname, or the prompt's; may be empty
 	Whole bool   // a full configuration, as opposed to an excerpt or `show` output
+	Copy  Copy
 }
 
 // ownersOf returns the name of the switch that each claim belongs to. An input
@@ -35,8 +36,11 @@ type clue struct {
 func ownersOf(claims []clue) []string {
 	r := roster{byStem: map[string]string{}, byFolder: map[string][]string{}}
 	owners := make([]string, len(claims))
+	shared := sharedFactoryNames(claims)
 	for i, claim := range claims {
-		if claim.Whole {
+		if claim.Whole && shared[claim.Name] {
+			owners[i] = r.add(nameFromPath(claim.File), claim)
+		} else if claim.Whole {
 			owners[i] = r.add(cmp.Or(claim.Name, nameFromPath(claim.File)), claim)
 		}
 	}
@@ -60,6 +64,24 @@ func ownersOf(claims []clue) []string {
 		}
 	}
 	return owners
+}
+
+// sharedFactoryNames returns the factory names that several switches have kept. Their paths must then
+// name them. Two copies of a configuration in one folder, such as the running and the startup one, are one switch's.
+func sharedFactoryNames(claims []clue) map[string]bool {
+	shared, seen := map[string]bool{}, map[string][]clue{}
+	for _, claim := range claims {
+		if !claim.Whole || !isFactoryName(claim.Name) || shared[claim.Name] {
+			continue
+		}
+		shared[claim.Name] = slices.ContainsFunc(seen[claim.Name], func(other clue) bool {
+			areCopies := claim.Copy != other.Copy && path.Dir(claim.File) == path.Dir(other.File) &&
+				!areSiblings(nameInFile(claim.File), nameInFile(other.File)) && (claim.Copy == Running || other.Copy == Running)
+			return !areCopies && nameFromPath(claim.File) != nameFromPath(other.File)
+		})
+		seen[claim.Name] = append(seen[claim.Name], claim)
+	}
+	return shared
 }
 
 // roster holds the switches that are known by name.
@@ -128,7 +150,7 @@ var (
 	word   = regexp.MustCompile(`[^-_. ]+`)
 	digits = regexp.MustCompile(`\d+`)
 	// descriptive matches the words of a file's name that say what is in it.
-	descriptive = regexp.MustCompile(`(?i)(?:^|[-_. ])(?:config|configuration|db|running|startup|qos|buffers?|patch|plan|nv|set|show|` +
+	descriptive = regexp.MustCompile(`(?i)(?:^|[-_. ])(?:config|configuration|db|run|running|startup|qos|buffers?|patch|plan|nv|set|show|` +
 		`interfaces?|pfc|pfcwd|pfcstat|watchdog|queue|priority|group|drop|roce|counters?|stats|status|history|information|` +
 		`lldp|table|syslog|version|before|after|first|second|pg|profile|lookup|ini|swp\d+s?)(?:[-_. ]?\d+)*([-_. ]|$)`)
 )
@@ -140,7 +162,9 @@ func areSiblings(a, b string) bool {
 	return a != b && digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0")
 }
 
-func isFactoryName(name string) bool { return name == "sonic" || name == "cumulus" || name == "switch" }
+func isFactoryName(name string) bool {
+	return slices.Contains([]string{"sonic", "cumulus", "switch", "localhost", "OS10"}, name)
+}
 
 // nameInFile returns "leaf1" for "leaf1-pfc-counters.txt", and "" for "config_db.json".
 func nameInFile(file string) string {

@@ -54,18 +54,26 @@ func (c *fileClaims) Read(block input.Block) (bool, error) {
 			return true, err
 		}
 		for _, p := range parts {
-			if p.Replaces {
-				c.parts = slices.DeleteFunc(c.parts, func(earlier *claimed) bool {
-					return earlier.family == f && earlier.Role != Shown && earlier.Block.Device == block.Device
-				})
+			if p.Role == Whole && p.copy == Running && !p.Cut && runningCommand.MatchString(block.Command()) {
+				c.parts = slices.DeleteFunc(c.parts, p.relists)
 			}
-			c.parts = append(c.parts, p)
 		}
-		if len(parts) > 0 {
+		if c.parts = append(c.parts, parts...); len(parts) > 0 {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// relists reports whether a listing of the running configuration holds all that an earlier part of its transcript configured.
+func (p *claimed) relists(earlier *claimed) bool {
+	if earlier.family != p.family || earlier.Role == Shown || earlier.Role == PlatformTable || earlier.Block.Device != p.Block.Device {
+		return false
+	}
+	if earlier.Role == Whole && earlier.copy != Running && earlier.copy != UnstatedCopy {
+		return false // it gives way later, with a note
+	}
+	return (earlier.Hostname == "" || earlier.Hostname == p.Hostname) && earlier.Unit == p.Unit
 }
 
 // read asks every system. Those that see a configuration at one place have seen the same one.
@@ -99,6 +107,13 @@ func (s System) read(block input.Block) ([]Part, error) {
 	}
 	for i := range parts {
 		p := &parts[i]
+		if p.Role != Shown && p.Role != PlatformTable {
+			listing := block
+			if p.Block.File != "" {
+				listing = p.Block
+			}
+			p.copy = copyOf(listing)
+		}
 		if p.Evidence = cmp.Or(p.Evidence, CertainEvidence); p.Block.File == "" {
 			// The text is left out, so that the file can be freed.
 			p.Block = input.Block{File: block.File, Line: block.Line, At: block.At, Device: strings.Clone(block.Device)}
@@ -121,6 +136,16 @@ func (c *fileClaims) named() []*claimed {
 	for _, p := range c.parts {
 		if p.owner = cmp.Or(p.Hostname, p.Block.Device); len(hostnames) == 1 && (p.owner == "" || isFactoryName(p.owner)) {
 			p.owner = hostnames[0]
+		}
+	}
+	// A switch that was renamed still has its old name in the startup configuration.
+	for _, p := range c.parts {
+		if p.copy != Startup || p.Block.Device == "" || isFactoryName(p.Block.Device) {
+			continue
+		}
+		isRunning := func(other *claimed) bool { return other.copy == Running && other.Block.Device == p.Block.Device }
+		if at := slices.IndexFunc(c.parts, isRunning); at >= 0 {
+			p.owner = c.parts[at].owner
 		}
 	}
 	return c.parts

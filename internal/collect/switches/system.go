@@ -54,10 +54,12 @@ type Part struct {
 	// Block is where the part is. Only a system that reads its text in Build needs to set it.
 	Block    input.Block
 	Hostname string // as the text itself states it; may be empty
+	// Unit tells apart the full configurations that one switch may have, such as one for each ASIC.
+	Unit string
 	// Evidence is how sure it is that the part is this system's. Zero stands for CertainEvidence.
 	Evidence int
-	// Replaces is true for a listing that holds all that its transcript configured before it.
-	Replaces          bool
+	// Cut is true for a configuration whose end is missing, so that a line which it lacks proves nothing.
+	Cut               bool
 	Version, Platform fabric.Fact[string]
 	Report            *Report // for Shown; may be nil
 	Notes             []fabric.Note
@@ -67,6 +69,8 @@ type Part struct {
 	IfUnused string
 	// Parsed is for the system's own Build, which gets it back with Parsed.
 	Parsed any
+
+	copy Copy
 }
 
 // Parsed returns what a system's Recognise or Show left in a part, which may be nil, if that is a T.

@@ -31,7 +31,9 @@ type Builder struct {
 }
 
 func newBuilder(name string, os fabric.OS, parts []*switches.Part) *Builder {
-	isFull := func(p *switches.Part) bool { return !isExcerpt(p.Block) && !switches.IsChangeFile(p.Block.File) }
+	isFull := func(p *switches.Part) bool {
+		return !p.Cut && !isExcerpt(p.Block) && !switches.IsChangeFile(p.Block.File)
+	}
 	b := &Builder{
 		Device:  &fabric.Device{Name: name, Kind: fabric.Switch, OS: os},
 		Excerpt: !slices.ContainsFunc(parts, isFull),
@@ -68,7 +70,7 @@ func (b *Builder) NotUnderstood(topics Topic, at fabric.Source, words []string) 
 // TooLarge notes where reading stopped, and returns a doubt about everything.
 func (b *Builder) TooLarge(at fabric.Source) Doubt {
 	const text = "the configuration has too many settings, and was not read to its end"
-	b.Excerpt, b.notes = true, append(b.notes, switches.NoteAt(fabric.NoteUnreadable, at, text))
+	b.Excerpt, b.notes = true, append(b.notes, switches.NoteAt(fabric.NoteUnread, at, text))
 	return Doubt{Topics: ^Topic(0), Gap: fabric.Gap{Reason: fabric.NotUnderstood, Detail: text}}
 }
 

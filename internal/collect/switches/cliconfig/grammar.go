@@ -121,6 +121,11 @@ func (m *Mode) match(text string) match {
 	return plain
 }
 
+// isUndoneBy reports whether "no", the head and rest undo the command. Rest may be the keywords before its first value.
+func (c *Command) isUndoneBy(rest string) bool {
+	return rest == "" || strings.HasPrefix(c.Args, rest+" ")
+}
+
 func (m *Mode) matchAs(text string, found match) match {
 	for _, c := range m.commands {
 		rest, ok := cutWords(text, c.Head)
@@ -133,7 +138,7 @@ func (m *Mode) matchAs(text string, found match) match {
 				groups = c.noArgs().FindStringSubmatch(rest)
 			}
 		}
-		if c.ignored || groups != nil || (found.no && rest == "") {
+		if c.ignored || groups != nil || (found.no && c.isUndoneBy(rest)) {
 			found.command, found.whole = c, true
 			found.args = groups[min(1, len(groups)):]
 			return found

@@ -145,7 +145,7 @@ func TestJunosCutShort(t *testing.T) {
 	a := read(t, file)
 	a.wantAlarms()
 	a.wantVerdict(rules.Incomplete)
-	st.WantNote(t, a.model, fabric.NoteUnreadable, strings.Count(file.Text, "\n")+1)
+	st.WantNote(t, a.model, fabric.NoteUnread, strings.Count(file.Text, "\n")+1)
 }
 
 func TestJunosSession(t *testing.T) {

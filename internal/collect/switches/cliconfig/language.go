@@ -25,6 +25,7 @@ type Language struct {
 	Indent int
 	// Header captures "version" and "platform" from one of the first lines.
 	Header *regexp.Regexp
+	Ending Ending
 }
 
 // System returns the assembler's view of a language. Build turns the parsed top level into ports.
@@ -49,7 +50,8 @@ var otherSystems = []string{
 func IsLookAlike(text string) bool { return hasAnyPrefix(text, otherSystems) }
 
 func (l *Language) recognise(block input.Block) Likeness {
-	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred ", "configure terminal"},
+	if !slices.ContainsFunc([]string{"interface ", "qos ", "policy-map ", "priority-flow-control ", "wred ", "configure terminal",
+		"Command: show ", "! device: ", "! Version 10."},
 		func(word string) bool { return strings.Contains(block.Text, word) }) {
 		return Likeness{}
 	}
@@ -83,6 +85,9 @@ func (l *Language) recognise(block input.Block) Likeness {
 	}
 	if 2*commands < len(lines) {
 		return Likeness{}
+	}
+	if seen.Evidence > 0 && l.Ending.isMissing(lines) {
+		seen.Cut = l.Ending.Missing
 	}
 	return seen
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 )
 
 // line is a command or a comment, with single spaces between its words.
@@ -17,25 +18,16 @@ type line struct {
 }
 
 var (
-	pagerMark    = regexp.MustCompile(`(?i) ?-{2,3} ?\(?more(?: \d+%)?\)? ?-{2,3} ?`)
 	configPrompt = regexp.MustCompile(`^\s*[\w.-]+ ?\(conf[^()]*\) ?# ?`)
 	bannerStart  = regexp.MustCompile(`^banner (?:motd|login|exec|incoming)(?: (\^C|.)(.*))?$`)
 )
-
-// WithoutPager removes the marks that a pager leaves on a line.
-func WithoutPager(text string) string {
-	if !strings.Contains(text, "--") {
-		return text
-	}
-	return pagerMark.ReplaceAllString(text, "")
-}
 
 // linesOf returns a block's lines without banners, whose text is never a command.
 func linesOf(block input.Block) []line {
 	var lines []line
 	previous := block.Line - 1
-	for number, text := range block.Lines() {
-		if text = WithoutPager(text); strings.Contains(text, "(conf") {
+	for number, text := range input.Lines(switches.WithoutConsole(block.Text), block.Line) {
+		if strings.Contains(text, "(conf") {
 			text = configPrompt.ReplaceAllString(text, "")
 		}
 		trimmed := strings.TrimLeft(text, " \t")
@@ -118,11 +110,11 @@ func hostnameOn(text string) string {
 	return strings.Clone(strings.Trim(name, `"`))
 }
 
-// splitSwitches cuts a block in which the configurations of several switches
-// follow one another. Each starts at its header, or else at its hostname.
+// splitSwitches cuts a block in which several configurations follow one another.
+// Each starts at its header, or else at its hostname.
 func splitSwitches(block input.Block) iter.Seq[input.Block] {
 	return func(yield func(input.Block) bool) {
-		if strings.Count(block.Text, "hostname ")+strings.Count(block.Text, "switchname ") < 2 {
+		if strings.Count(block.Text, "hostname ")+strings.Count(block.Text, "switchname ") < 2 && strings.Count(block.Text, "Command: show ") < 2 {
 			yield(block)
 			return
 		}
@@ -133,6 +125,12 @@ func splitSwitches(block input.Block) iter.Seq[input.Block] {
 				hasPorts, start = true, 0
 			case l.text == "end":
 				start = l.number + 1
+			case hasPorts && hasAnyPrefix(l.text, listingStarts):
+				var first input.Block
+				if first, block = cutBlock(block, l.number); !yield(first) {
+					return
+				}
+				name, hasPorts, start = "", false, 0
 			case start == 0 && isHeader(l.text):
 				start = l.number
 			case next != "" && name != "" && next != name && hasPorts:
@@ -151,6 +149,9 @@ func splitSwitches(block input.Block) iter.Seq[input.Block] {
 		yield(block)
 	}
 }
+
+// listingStarts begin a new listing, even of the same switch.
+var listingStarts = []string{"!Command: show", "! Command: show", "! Startup-config last modified"}
 
 func isHeader(text string) bool {
 	return hasAnyPrefix(text, []string{"!Command:", "! Command:", "! device:", "! Version ", "version "})

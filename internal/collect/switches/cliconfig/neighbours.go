@@ -1,6 +1,7 @@
 package cliconfig
 
 import (
+	"cmp"
 	"net"
 	"regexp"
 	"slices"
@@ -56,7 +57,7 @@ func (l *Neighbours) ReadTable(header string, row, wrapped *regexp.Regexp) {
 	}
 	inTable, held := false, ""
 	for number, text := range l.Block.Lines() {
-		text = strings.TrimSpace(WithoutPager(text))
+		text = strings.TrimSpace(switches.WithoutPager(text))
 		if strings.HasPrefix(text, start) && strings.HasPrefix(strings.Join(strings.Fields(text), " "), header) {
 			if inTable = true; l.Report == nil {
 				l.Report = &switches.Report{}
@@ -98,7 +99,7 @@ func (l *Neighbours) ReadDetail(labels Labels, heading *regexp.Regexp) {
 		n, start = fabric.Neighbour{}, 0
 	}
 	for number, text := range l.Block.Lines() {
-		text = strings.TrimLeft(WithoutPager(text), " \t-")
+		text = strings.TrimLeft(switches.WithoutPager(text), " \t-")
 		if heading != nil {
 			if groups := heading.FindStringSubmatch(text); groups != nil {
 				flush()
@@ -114,7 +115,7 @@ func (l *Neighbours) ReadDetail(labels Labels, heading *regexp.Regexp) {
 			flush()
 			n.Chassis, start = value, number
 		case labels.Port:
-			n.Port = value
+			n.Port = cmp.Or(n.Port, value) // link aggregation has a port ID of its own, further down
 		case labels.Description:
 			n.PortDescription = value
 		case labels.Device:

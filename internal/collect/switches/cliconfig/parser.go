@@ -27,6 +27,8 @@ type frame struct {
 	body     bodyStyle
 	// unplaced is true under an `interface` line whose ports are not known.
 	unplaced bool
+	// separated is true once a `!` has followed the section.
+	separated bool
 }
 
 type bodyStyle uint8
@@ -47,8 +49,12 @@ type parser struct {
 	file     string
 	stack    []frame
 	indented bool // some section had an indented body
-	work     int
-	ports    int
+	// inDescription is true after a description, which a narrow terminal may have wrapped.
+	inDescription bool
+	// relists is true in a listing of interfaces, each of which replaces what was known of it.
+	relists bool
+	work    int
+	ports   int
 	// routed counts the VLAN interfaces and the like, any of which a trunk may carry.
 	routed int
 	// policyLines counts the lines of the sections that are all QoS.
@@ -61,16 +67,28 @@ func (l *Language) parse(b *Builder, blocks []input.Block) *Section {
 		p.file, p.stack = block.File, []frame{{mode: l.Top, sections: []*Section{p.root}, indent: -1}}
 		lines := linesOf(block)
 		l.readHeader(b.Device, block.File, lines)
-		lines = slices.DeleteFunc(lines, func(l line) bool { return l.isComment })
+		p.relists = listsInterfaces(block)
 		for i, current := range lines {
+			if current.isComment {
+				p.separate(current)
+				continue
+			}
 			if p.work > maxWork || p.ports > MaxPorts || p.ports*(p.policyLines+p.routed) > maxWork {
 				p.root.doubt(b.TooLarge(p.source(current)))
 				return p.root
 			}
-			p.read(current, i+1 < len(lines) && lines[i+1].indent > current.indent)
+			if following := lines[i+1:]; !p.isStray(current, following) {
+				p.read(current, hasBody(current, following))
+				p.inDescription = strings.HasPrefix(current.text, "description ")
+			}
 		}
 	}
 	return p.root
+}
+
+func hasBody(l line, following []line) bool {
+	next := slices.IndexFunc(following, func(l line) bool { return !l.isComment })
+	return next >= 0 && following[next].indent > l.indent
 }
 
 func (p *parser) source(l line) fabric.Source { return fabric.Source{File: p.file, Line: l.number} }
@@ -93,7 +111,7 @@ func (p *parser) read(l line, hasBody bool) {
 		p.stack = p.stack[:1]
 		return
 	}
-	if here := &p.stack[natural]; here.mode == foreign && l.indent > here.indent {
+	if here := &p.stack[natural]; here.mode == foreign && l.indent > here.indent && !p.followsSeparator(l) {
 		here.body = bodyIndented
 		return
 	}
@@ -154,7 +172,7 @@ func (p *parser) enter(depth int, l line) {
 	switch f := &p.stack[depth]; {
 	case depth == 0:
 	case l.indent > f.indent:
-		f.body, p.indented = bodyIndented, true
+		f.body, p.indented, p.stack[1].separated = bodyIndented, true, false
 	case f.body == bodyEmpty:
 		f.body = bodyFlat
 	}

@@ -14,7 +14,9 @@ const MaxPorts = 4096
 var (
 	interfaceLine = regexp.MustCompile(`(?i)^(?:(no|default) )?int(?:e|er|erf|erface)? (?:range (?:create )?)?(.+)$`)
 	rangeItem     = regexp.MustCompile(`^(?:([a-z][a-z-]*) ?)?(\d{1,5}(?:[/:]\d{1,4}){0,3})(?: ?- ?(?:[a-z]+ ?)?(\d{1,5}(?:[/:]\d{1,4}){0,3}))?$`)
-	startsAsPort  = regexp.MustCompile(`(?i)^(?:e|et|eth|ethernet|po|port-?channel) ?[^a-z.][^.]*$`)
+	// opensInterface tells an `interface` line from prose that starts with that word.
+	opensInterface = regexp.MustCompile(`(?i)^(?:no |default )?int(?:e|er|erf|erface)? (?:range (?:create )?)?[a-z-]+ ?\d[\w/:.]*(?: ?[-,].*)?$`)
+	startsAsPort   = regexp.MustCompile(`(?i)^(?:e|et|eth|ethernet|po|port-?channel) ?[^a-z.][^.]*$`)
 )
 
 func mayBeInterface(text string) bool {
@@ -42,7 +44,7 @@ func (p *parser) readInterface(l line) bool {
 	}
 	verb := strings.ToLower(groups[1])
 	for _, id := range ids {
-		if verb != "" {
+		if verb != "" || p.relists {
 			delete(p.root.children, id)
 		}
 		if verb != "no" {

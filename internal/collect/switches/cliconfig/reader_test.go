@@ -146,7 +146,7 @@ func TestTooLarge(t *testing.T) {
 	} {
 		model := st.Read(t, newReader(), text(config))
 		st.WantUnknown(t, model.Devices[0].Ports[0].QoS.PFC, fabric.NotUnderstood)
-		if last := model.Notes[len(model.Notes)-1]; last.Kind != fabric.NoteUnreadable {
+		if last := model.Notes[len(model.Notes)-1]; last.Kind != fabric.NoteUnread {
 			t.Errorf("got note %v", last)
 		}
 	}

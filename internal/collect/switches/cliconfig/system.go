@@ -4,6 +4,7 @@
 package cliconfig
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type Likeness struct {
 	Evidence int // zero if the block is not this system's configuration
 	Hostname string
 	HasPorts bool
+	// Cut says how it shows that the end of a whole listing is missing, or is empty.
+	Cut string
 }
 
 // System returns the assembler's view of the dialect.
@@ -51,17 +54,27 @@ func (d Dialect) recognise(block input.Block) (parts []switches.Part, _ error) {
 		return nil, nil
 	}
 	for piece := range splitSwitches(block) {
-		if seen := d.Recognise(piece); seen.Evidence > 0 {
-			parts = append(parts, switches.Part{Role: roleOf(piece, seen), Block: piece, Hostname: seen.Hostname, Evidence: seen.Evidence})
+		seen := d.Recognise(piece)
+		if seen.Evidence == 0 {
+			continue
 		}
+		if isExcerpt(piece) {
+			seen.Cut = ""
+		}
+		trimmed, sign := switches.TrimCut(piece)
+		part := switches.Part{Role: roleOf(piece, seen), Block: trimmed, Hostname: seen.Hostname, Evidence: seen.Evidence}
+		part.MarkCut(piece, cmp.Or(seen.Cut, sign))
+		parts = append(parts, part)
 	}
 	return parts, nil
 }
 
-// roleOf compares only configurations that name themselves. Those without a name are laid on top.
+// roleOf compares only configurations that name themselves, or that the switch listed. The others are laid on top.
 func roleOf(block input.Block, seen Likeness) switches.Role {
+	command := switches.ListingCommand(block)
+	isListed := seen.HasPorts && len(command) > 1 && Abbreviates(command[0], "show")
 	switch {
-	case seen.Hostname != "" && !isExcerpt(block):
+	case (seen.Hostname != "" || isListed) && !isExcerpt(block):
 		return switches.Whole
 	case seen.Hostname != "" || (seen.HasPorts && !switches.IsChangeFile(block.File)):
 		return switches.Piece
@@ -71,9 +84,16 @@ func roleOf(block input.Block, seen Likeness) switches.Role {
 
 // isExcerpt reports whether the command asked for only a part of the configuration.
 func isExcerpt(block input.Block) bool {
-	args := block.Args
+	args := switches.ListingCommand(block)
 	return block.Filtered || (len(args) > 2 && Abbreviates(args[0], "show") && args[2] != "all" && args[2] != "sanitized") ||
 		(len(args) == 2 && args[0] == "show" && (args[1] == "class-of-service" || args[1] == "interfaces"))
+}
+
+// listsInterfaces reports whether the command printed all that some interfaces have now.
+func listsInterfaces(block input.Block) bool {
+	args := switches.ListingCommand(block)
+	return !block.Filtered && len(args) > 2 && Abbreviates(args[0], "show") && Abbreviates(args[1], "running-configuration") &&
+		Abbreviates(args[2], "interfaces") && !strings.Contains(block.Text, "(conf")
 }
 
 func (d Dialect) show(block input.Block) (parts []switches.Part, _ error) {

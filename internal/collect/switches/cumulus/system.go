@@ -3,6 +3,7 @@
 package cumulus
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,20 +25,28 @@ func recognise(block input.Block) ([]switches.Part, error) {
 		// The lines of a pasted script may follow without a prompt of their own.
 		return partOf(&script{}, append([]statement{typed}, readCommands(block)...), true)
 	}
-	partial := block.Filtered || slices.Contains(block.Args, "diff")
+	partial := block.Filtered || slices.Contains(block.Args, "diff") || slices.Contains(block.Args, "find")
 	file := &yamlFile{}
-	if text, ok := findYAML(block); ok {
+	if !strings.Contains(block.Text, "nv") && !strings.Contains(block.Text, "set") && !strings.Contains(block.Text, "header") {
+		return nil, nil
+	}
+	trimmed, cut := switches.TrimCut(block)
+	trimmed.Text = switches.WithoutConsole(trimmed.Text)
+	if text, ok := findYAML(trimmed); ok {
 		var err error
 		if file, err = readYAML(text); err != nil {
 			return nil, err
 		}
-	} else if file.statements = readCommands(block); len(file.statements) == 0 {
+		if !partial {
+			cut = cmp.Or(cut, file.signOfCut())
+		}
+	} else if file.statements = readCommands(trimmed); len(file.statements) == 0 {
 		return nil, nil
 	}
 	parts, err := partOf(&script{whole: file.version.Known() && !partial}, file.statements, partial)
 	for i := range parts {
 		parts[i].Version, parts[i].Platform = file.version, file.model
-		parts[i].Replaces = parts[i].Role == switches.Whole && strings.HasPrefix(block.Command(), "nv config show")
+		parts[i].MarkCut(block, cut)
 	}
 	return parts, err
 }
@@ -74,12 +83,12 @@ func build(draft switches.Draft) switches.Built {
 	for _, part := range draft.Configs() {
 		s := switches.Parsed[*script](part)
 		if size += s.size; size > maxSettings {
-			notes = append(notes, switches.NoteAt(fabric.NoteUnreadable, part.Block.Source(part.Block.Line, ""), errTooManySettings.Error()))
+			notes = append(notes, switches.NoteAt(fabric.NoteUnread, part.Block.Source(part.Block.Line, ""), errTooManySettings.Error()))
 			root, defaults = &node{}, fabric.Fact[string]{}
 			break
 		}
 		// What is not set has its default only if some part can stand for the configuration.
-		if s.applyTo(root); s.whole || s.standsAlone {
+		if s.applyTo(root); !part.Cut && (s.whole || s.standsAlone) {
 			defaults = defaults.Or(fabric.Known("", fabric.Source{File: part.Block.File, What: "not set", Origin: fabric.Defaulted}))
 		}
 	}

@@ -69,6 +69,27 @@ func readYAML(block input.Block) (*yamlFile, error) {
 	return f, nil
 }
 
+// firstWithSystem is the first release whose configuration has a `system` section from the factory.
+const firstWithSystem = "5.9"
+
+// signOfCut says how it shows that the end of a file that NVUE wrote is missing, or returns "".
+// NVUE sorts its sections, and writes an empty one as {}.
+func (f *yamlFile) signOfCut() string {
+	version, isListing := f.version.Get()
+	hasSystem := slices.ContainsFunc(f.statements, func(s statement) bool { return s.words[0] == "system" })
+	switch {
+	case !isListing && (len(f.statements) > 0 || !strings.Contains(f.block.Text, "header")):
+		return ""
+	case len(f.statements) == 0:
+		return "no settings follow its header"
+	case strings.HasSuffix(strings.TrimSpace(f.block.Text), ":"):
+		return "its last key has no value"
+	case !hasSystem && fabric.CompareNames(version, firstWithSystem) >= 0:
+		return "it stops before its `system` section"
+	}
+	return ""
+}
+
 // syntaxError leaves out the library's text, which may quote a password.
 func (f *yamlFile) syntaxError(err error) error {
 	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
@@ -102,7 +123,7 @@ type walker struct {
 	visited int
 }
 
-// walk visits each leaw. It reports false when the file is past a limit.
+// walk visits each leaf. It reports false when the file is past a limit.
 func (w *walker) walk(n *yaml.Node, words []string, line, depth int) bool {
 	if w.visited++; w.visited > maxYAMLNodes || depth > maxYAMLDepth {
 		return false

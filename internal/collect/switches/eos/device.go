@@ -183,7 +183,7 @@ func (d device) watchdog(layers cli.Layers) fabric.Fact[fabric.Watchdog] {
 	case timer != nil:
 		watchdog.Detect, watchdog.Restore = seconds(timer, 0), seconds(timer, 1)
 		return fabric.Known(watchdog, timer.Source)
-	case timeout != nil:
+	case timeout.Number(0) > 0:
 		watchdog.Detect, watchdog.Restore = seconds(timeout, 0), seconds(d.root.Get(keyWatchdog+" default recovery-time"), 0)
 		return fabric.Known(watchdog, timeout.Source)
 	}

@@ -16,6 +16,10 @@ var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "Ethernet", Indent: 3,
 	PortLine: regexp.MustCompile(`^(?i:int(?:erface)?) (?:Ethernet|[Ee]t|ethernet ?)[1-9]\d*(?:/\d+){0,2}(?:[-,][\w/,-]+)?$`),
 	Header:   regexp.MustCompile(`^! device: \S+ \((?P<platform>[\w-]+), EOS-(?P<version>[\w.-]+)`),
+	Ending: cli.Ending{
+		Promise: regexp.MustCompile(`^! (?:Command: show (?:running|startup)-config|device: \S+ \(.*EOS-)`),
+		Mark:    regexp.MustCompile(`^end$`), Missing: "it has no `end` line",
+	},
 	Markers: []string{
 		"! Command: show", "! device: ", "! boot system flash", "!RANCID-CONTENT-TYPE: arista", "transceiver qsfp default-mode",
 		"service routing protocols model", "management api ", "vrf instance ", "mlag configuration", "daemon TerminAttr", "no aaa root",
@@ -45,7 +49,10 @@ var queue = cli.NewMode(cli.Queuing, []cli.Command{
 	{Head: "priority", Args: `strict`, Flag: true, Topics: cli.Scheduling},
 	{Head: "bandwidth percent", Args: `<percent>`, Topics: cli.Scheduling},
 	{Head: "random-detect ecn", Args: thresholds + `(?: max-mark-probability <percent>)?(?: weight \d+)?`, Topics: cli.ECN},
-	{Head: "random-detect drop", Args: `(?:drop-precedence \d )?` + thresholds + ` drop-probability <percent>(?: weight \d+)?`, Topics: cli.ECN},
+	{
+		Head: "random-detect drop", Args: `(?:drop-precedence \d )?` + thresholds + ` drop-probability <percent>(?: weight \d+)?`,
+		NoArgs: `(?:drop-precedence \d ?)?(?:minimum-threshold)?`, Topics: cli.ECN,
+	},
 	{Head: "random-detect ecn delay", Args: `threshold \d+ \w+`, Topics: cli.ECN},
 }, cli.Ignore("random-detect ecn count", "random-detect non-ect", "bandwidth guaranteed", "shape rate", "latency maximum", "scheduler profile"))
 

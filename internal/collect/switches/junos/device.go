@@ -50,8 +50,8 @@ func build(b *cli.Builder, blocks []input.Block) {
 	d.service = d.root.at("class-of-service")
 	d.doubts = slices.Concat(d.doubts, d.service.doubts(2), d.service.at("forwarding-classes").doubts(maxDepth),
 		d.service.at("shared-buffer").doubts(maxDepth), d.service.at("code-point-aliases").doubts(maxDepth))
-	d.wildcards = slices.DeleteFunc(d.service.at("interfaces").all(), func(n *node) bool { return !strings.Contains(n.word, "*") })
-	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(b.word) - len(a.word) })
+	d.wildcards = slices.DeleteFunc(d.service.at("interfaces").all(), func(n *node) bool { return !strings.Contains(patternOf(n), "*") })
+	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(patternOf(b)) - len(patternOf(a)) })
 	d.readRanges()
 	names := d.portNames()
 	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("vlans").size()+d.root.at("routing-instances").
@@ -89,8 +89,36 @@ func (d *device) portNames() []string {
 	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		return !physicalPort.MatchString(name) || d.interfaceLayers(name).value("number-of-sub-ports").number() > 1
 	})
+	if len(names) == 0 {
+		names = d.wildcardPorts()
+	}
 	if len(names) > cli.MaxPorts {
 		d.doubts, names = append(d.doubts, d.TooLarge(d.at)), names[:cli.MaxPorts]
+	}
+	return names
+}
+
+// patternOf returns the interfaces that a stanza of class-of-service binds.
+func patternOf(n *node) string {
+	if n.word == "all" {
+		return "*"
+	}
+	return n.word
+}
+
+// wildcardPorts returns the narrowest patterns of ports, which stand for the ports of an excerpt that names none.
+func (d *device) wildcardPorts() (names []string) {
+	for _, n := range d.wildcards[:min(len(d.wildcards), cli.MaxPorts)] {
+		pattern := patternOf(n)
+		if slices.ContainsFunc(names, func(narrower string) bool { return matches(pattern, narrower) }) {
+			continue
+		}
+		if pattern == "*" {
+			pattern = "et-*"
+		}
+		if portPattern.MatchString(pattern) {
+			names = append(names, pattern)
+		}
 	}
 	return names
 }
@@ -107,7 +135,7 @@ func (d *device) serviceLayers(name string) (own, wild layers) {
 		}
 	}
 	for _, n := range d.wildcards {
-		if matches(n.word, name) {
+		if matches(patternOf(n), name) {
 			wild = append(wild, n)
 		}
 	}
@@ -137,7 +165,12 @@ func (d *device) addPort(name string) {
 	if disable := link.at("disable"); disable != nil {
 		p.Enabled = fabric.Known(false, disable.source())
 	}
-	p.Speed, p.MTU = d.speed(name, link), d.mtu(sized)
+	if physicalPort.MatchString(name) {
+		p.Speed, p.MTU = d.speed(name, link), d.mtu(sized)
+	} else {
+		p.QoS.Configured = true
+		p.MTU = cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{Detail: "the input names no port", Remedy: "supply the whole configuration"})
+	}
 	p.Gateways = d.gateways(cmp.Or(p.Aggregate, name), link)
 	d.readClassification(p, link, bound)
 	d.readPFC(p, bound)

@@ -41,8 +41,12 @@ func (p *parser) parse(block input.Block) {
 		p.command(block.Args)
 	}
 	path := stanzaOf(block)
+	if len(path) > 0 && !block.Filtered {
+		p.change("delete", path) // the listing holds all that the stanza has now
+	}
 	var opened []int // the length of path before each brace
 	var words []string
+	onNewLine := false
 	for t := range scan(block.Text, block.Line) {
 		if len(words) == 0 {
 			p.at.Line = t.line
@@ -53,11 +57,15 @@ func (p *parser) parse(block input.Block) {
 		}
 		switch {
 		case t.mark == 0:
-			words = append(words, t.word)
+			if onNewLine && len(words) > 0 && isStray(path, words, t.word) {
+				words, p.at.Line = words[:0], t.line
+			}
+			words, onNewLine = append(words, t.word), false
 			continue
 		case t.mark == '\n' && len(words) > 0 && isCommand(words[0]):
 			p.command(words)
 		case t.mark == '\n' && len(opened) > 0:
+			onNewLine = true
 			continue
 		case t.mark == '{':
 			opened, path = append(opened, len(path)), append(path, p.statement(path, words)...)
@@ -72,9 +80,23 @@ func (p *parser) parse(block input.Block) {
 		words = words[:0]
 	}
 	if len(opened) > 0 {
-		p.Note(fabric.NoteUnreadable, p.at, "the configuration ends within braces, so settings that it lacks are unknown")
+		p.Note(fabric.NoteUnread, p.at, "the configuration is cut short: it ends within braces")
 		p.Excerpt = true
 	}
+}
+
+// isStray reports whether the words of a line that has no semicolon are no part of
+// the statement that the next line starts with next. Otherwise that statement was wrapped.
+func isStray(path, words []string, next string) bool {
+	if slices.Contains(words, "[") && !slices.Contains(words, "]") {
+		return false
+	}
+	settings, _ := settingsOf(path)
+	here := top
+	if steps := settings[len(settings)-1].steps; len(steps) > 0 {
+		here = steps[len(steps)-1].shape
+	}
+	return here == nil || here.words[next] != nil || (here.words[words[0]] == nil && words[0] != "inactive:" && words[0] != applyGroups)
 }
 
 // statement applies one in braces, and returns its words without their tags.

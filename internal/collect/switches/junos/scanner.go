@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	cli "github.com/rocevet/rocevet/internal/collect/switches/cliconfig"
+	"github.com/rocevet/rocevet/internal/collect/switches"
 )
 
 // token is a word, or else one of the marks { } ; and the end of a line.
@@ -16,7 +16,7 @@ type token struct {
 
 // scan drops comments, and gives a quoted string as one word.
 func scan(text string, line int) iter.Seq[token] {
-	text = cli.WithoutPager(text)
+	text = switches.WithoutConsole(text)
 	return func(yield func(token) bool) {
 		for text != "" {
 			next, size := token{line: line}, 1

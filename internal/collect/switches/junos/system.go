@@ -22,9 +22,12 @@ func System() switches.System {
 
 var (
 	physicalPort = regexp.MustCompile(`^(?:et|xe|m?ge)-\d{1,3}/\d{1,2}/\d{1,3}(?::\d{1,2})?$`)
+	portPattern  = regexp.MustCompile(`^(?:et|xe|m?ge)[-*]`)
 	portLine     = regexp.MustCompile(`^(?:(?:wildcard range )?(?:set|delete) (?:class-of-service )?interfaces (?:interface-range \S+ member\S* "?)?|member\S* "?)?(?:et|xe|m?ge)-\d+/\d+/`)
 	serviceLine  = regexp.MustCompile(`^(?:(?:replace: )?class-of-service ?\{|(?:set|delete|edit|deactivate) (?:groups \S+ )?class-of-service\b)`)
-	hostnameLine = regexp.MustCompile(`^(?:set (?:groups \S+ )?system host-name "?([\w.-]+)"?|host-name "?([\w.-]+)"?;)$`)
+	// listingHeader matches the start of a whole configuration as the switch prints it.
+	listingHeader = regexp.MustCompile(`\A\s*(?:## Last (?:commit|changed): |set version \d)`)
+	hostnameLine  = regexp.MustCompile(`^(?:set (?:groups \S+ )?system host-name "?([\w.-]+)"?|host-name "?([\w.-]+)"?;)$`)
 )
 
 func recognise(block input.Block) cli.Likeness {
@@ -36,7 +39,8 @@ func recognise(block input.Block) cli.Likeness {
 		return seen
 	}
 	isStanza := len(stanzaOf(block)) > 0
-	if !isStanza && !strings.Contains(block.Text, "class-of-service") && !strings.Contains(block.Text, "interfaces") {
+	isListing := listingHeader.MatchString(block.Text[:min(len(block.Text), 200)])
+	if !isStanza && !isListing && !strings.Contains(block.Text, "class-of-service") && !strings.Contains(block.Text, "interfaces") {
 		return seen
 	}
 	hasService, hasStatements := isStanza, false
@@ -54,7 +58,10 @@ func recognise(block input.Block) cli.Likeness {
 			}
 		}
 	}
-	if hasStatements && (hasService || seen.HasPorts) {
+	if isListing && !strings.Contains(block.Text, "interfaces") {
+		seen.Cut = "it stops before its interfaces"
+	}
+	if seen.Cut != "" || (hasStatements && (hasService || seen.HasPorts || isListing)) {
 		seen.Evidence = 10 * switches.CertainEvidence // no other system's markers can outweigh the syntax
 	}
 	return seen

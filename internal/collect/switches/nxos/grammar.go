@@ -17,6 +17,10 @@ var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "Ethernet", Indent: 2,
 	PortLine: regexp.MustCompile(`^(?i:int(?:erface)? e(?:th|thernet)?) ?[1-9]\d*/\d+(?:/\d+)?(?: ?[-,][\w/, -]+)?$`),
 	Header:   regexp.MustCompile(`^version (?P<version>\d+\.\d+\([\w().]+)`),
+	Ending: cli.Ending{
+		Promise: regexp.MustCompile(`^(?:!Time: |!Running configuration last done|!Startup config saved|vdc \S+ id 1$)`),
+		Mark:    regexp.MustCompile(`^(?:line (?:console|vty)|boot (?:nxos|system) )`), Missing: "`line vty` does not follow its interfaces",
+	},
 	Markers: []string{
 		"!Command: show", "!Time: ", "!RANCID-CONTENT-TYPE: cisco-nx", "boot nxos", "vdc ", "vrf context ", "vpc domain ", "switchname ",
 		"copp profile ",

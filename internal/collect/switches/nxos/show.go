@@ -40,7 +40,7 @@ func show(block input.Block) *switches.Report {
 // readPFCState reads `show interface priority-flow-control`.
 func readPFCState(report *switches.Report, block input.Block) {
 	for number, text := range block.Lines() {
-		row := pfcRow.FindStringSubmatch(cli.WithoutPager(text))
+		row := pfcRow.FindStringSubmatch(switches.WithoutPager(text))
 		if row == nil || language.PortName(row[1]) == "" {
 			continue
 		}

@@ -16,6 +16,7 @@ var language = &cli.Language{
 	Top: top, Interface: port, PortPrefix: "ethernet", Indent: 1,
 	PortLine: regexp.MustCompile(`^interface (?:range (?i:ethernet)|ethernet) ?\d+/\d+/\d+`),
 	Header:   regexp.MustCompile(`^! Version (?P<version>10\.[\w.]+)`),
+	Ending:   cli.Ending{Promise: regexp.MustCompile(`^! Last configuration change at`), Missing: "nothing follows its interfaces"},
 	Markers: []string{
 		"! Version 10.", "interface mgmt1/1/", "interface breakout ", "vlt-domain ", "vlt-port-channel ", "system-user linuxadmin", "default mtu ",
 		"interface range ethernet", "interface ethernet1/1/", "dcbx enable", "ets mode on", "flowcontrol transmit ", "class-map type application",

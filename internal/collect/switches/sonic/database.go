@@ -165,7 +165,7 @@ func (db *database) pack() fabric.PackedTables {
 	var packer fabric.TablePacker
 	for _, table := range []string{
 		tableMetadata, tablePort, tableChannel, tableCable, tablePortQoS, tableDSCPToTC, tablePCPToTC, tableTCToGroup,
-		tablePFCToGroup, tableQueue, tableWRED, tableWatchdog, tableProfile, tableGroupBuffer, tableLossless,
+		tablePFCToGroup, tableQueue, tableWRED, tableWatchdog, tableProfile, tableGroupBuffer, tableLossless, tableVersions,
 	} {
 		for _, key := range slices.Sorted(maps.Keys(db.tables[table])) {
 			fields := db.tables[table][key].fields

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/switches"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -35,6 +34,9 @@ type builder struct {
 	profiles    map[*entry]fabric.Buffer
 	pools       map[*entry]*fabric.Pool
 
+	// unwatched holds the ports whose entry in PFC_WD may watch no queue.
+	unwatched map[string]bool
+
 	notes   map[fabric.Note]bool
 	defects map[fabric.Defect]bool
 }
@@ -45,7 +47,8 @@ func newBuilder(db *database, lookup *lookupTable) *builder {
 		db: db, lookup: lookup, whole: db.isWhole(), statesQoS: db.statesQoS(),
 		asic:  asicOf(metadata.text("hwsku"), metadata.text("platform")),
 		slots: map[slot]*entry{}, cables: map[string]*entry{}, channels: map[string]string{}, neighbours: map[string]*entry{},
-		gaps: switches.Gaps{}, maps: map[*entry]numberMap{}, classifiers: map[*entry]*fabric.Classifier{},
+		unwatched: map[string]bool{},
+		gaps:      switches.Gaps{}, maps: map[*entry]numberMap{}, classifiers: map[*entry]*fabric.Classifier{},
 		curves: map[*entry]fabric.ECN{}, profiles: map[*entry]fabric.Buffer{}, pools: map[*entry]*fabric.Pool{},
 		gateways: map[string][]*fabric.Gateway{}, notes: map[fabric.Note]bool{}, defects: map[fabric.Defect]bool{},
 	}
@@ -63,7 +66,7 @@ func (b *builder) covers(table string) bool {
 }
 
 func (b *builder) build(name string) (*fabric.Device, []fabric.Note) {
-	b.indexPorts()
+	b.indexPorts(name)
 	b.indexLinks()
 	b.indexGateways()
 	b.noteStrayPorts()
@@ -162,35 +165,6 @@ func (b *builder) setQoS(port *fabric.Port) portGroups {
 	qos.Classes = b.classes.Share(b.portClasses(port, e, &groups))
 	qos.Configured = e != nil || qos.Watchdog.Value().Enabled || (!b.covers(tablePortQoS) && groups.lossless != 0)
 	return groups
-}
-
-func (b *builder) watchdog(port string, qos *entry) fabric.Fact[fabric.Watchdog] {
-	e := b.at(tableWatchdog, port, wholePort)
-	if e == nil {
-		return off(b, tableWatchdog, fabric.Watchdog{}, "no PFC_WD entry")
-	}
-	detect, restore := read(b, e, "detection_time", asMilliseconds), read(b, e, "restoration_time", asMilliseconds)
-	action := read(b, e, "action", asAction)
-	var watched fabric.Fact[fabric.PrioritySet]
-	if qos.has("pfcwd_sw_enable") {
-		watched = read(b, qos, "pfcwd_sw_enable", asPriorities)
-	}
-	for _, gap := range []fabric.Gap{detect.Gap(), restore.Gap(), action.Gap(), watched.Gap()} {
-		if gap.Reason == fabric.NotUnderstood {
-			return fabric.Unknown[fabric.Watchdog](gap)
-		}
-	}
-	if watched.Known() && watched.Value() == 0 {
-		return fabric.Known(fabric.Watchdog{}, watched.Source())
-	}
-	// SONiC refuses an entry without a detection time.
-	if detect.Value() == 0 {
-		return fabric.Known(fabric.Watchdog{}, e.source())
-	}
-	return fabric.Known(fabric.Watchdog{
-		Enabled: true, Priorities: watched.Value(), Action: cmp.Or(action.Value(), "drop"),
-		Detect: detect.Value() * time.Millisecond, Restore: restore.Value() * time.Millisecond,
-	}, e.source())
 }
 
 // findUnattached reports a table that is defined and wholly unused. One spare

@@ -24,7 +24,7 @@ const wholePort = -1
 
 // indexPorts expands the keys of the per-port tables, which may hold lists of
 // ports and ranges of queues. Where keys overlap, a patch wins, then the later line.
-func (b *builder) indexPorts() {
+func (b *builder) indexPorts(name string) {
 	for table, schema := range schemas {
 		if !schema.perPort {
 			continue
@@ -33,8 +33,9 @@ func (b *builder) indexPorts() {
 		slices.SortStableFunc(entries, func(x, y *entry) int {
 			return cmp.Or(cmp.Compare(b.patchRank(x), b.patchRank(y)), cmp.Compare(x.line, y.line))
 		})
+		card := b.ownCard(name, entries)
 		for _, e := range entries {
-			b.indexEntry(e)
+			b.indexEntry(e, card)
 		}
 	}
 }
@@ -46,11 +47,35 @@ func (b *builder) patchRank(e *entry) int {
 	return 1
 }
 
-func (b *builder) indexEntry(e *entry) {
+// chassisKeyParts is the length of "card|asic|port|queue", by which a chassis keys its virtual output queues.
+const chassisKeyParts = 4
+
+// ownCard returns the line card among a table's keys that the configuration is for, or "" if that cannot be told.
+func (b *builder) ownCard(name string, entries []*entry) string {
+	hostname := b.db.metadata().text("hostname")
+	cards := map[string]bool{}
+	card := ""
+	for _, e := range entries {
+		if strings.Count(e.key, "|") == chassisKeyParts-1 {
+			if card, _, _ = strings.Cut(e.key, "|"); fabric.IdentityOf(card).Matches(fabric.IdentityOf(cmp.Or(hostname, name))) {
+				return card
+			}
+			cards[card] = true
+		}
+	}
+	if hostname == "" && len(cards) == 1 {
+		return card
+	}
+	return ""
+}
+
+func (b *builder) indexEntry(e *entry, card string) {
 	parts := strings.Split(e.key, "|")
-	// A chassis keys its virtual output queues by line card and ASIC as well.
-	if len(parts) == 4 {
-		if !fabric.IdentityOf(parts[0]).Matches(fabric.IdentityOf(b.db.metadata().text("hostname"))) {
+	if len(parts) == chassisKeyParts {
+		if card == "" {
+			// The queue may be this card's or another's.
+			e = &entry{table: e.table, key: e.key, file: e.file, line: e.line, strange: e.line}
+		} else if !strings.EqualFold(parts[0], card) {
 			return
 		}
 		parts = parts[2:]

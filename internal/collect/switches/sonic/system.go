@@ -20,7 +20,7 @@ func System() switches.System {
 
 func recognise(block input.Block) (parts []switches.Part, _ error) {
 	if mayBeConfig(block.Text) {
-		values, err := parseJSON(block.Text, block.Line)
+		values, err := parseJSON(switches.WithoutConsole(block.Text), block.Line)
 		if err != nil {
 			return nil, fmt.Errorf("a SONiC config_db that cannot be read: %w", err)
 		}
@@ -50,6 +50,7 @@ func configParts(file string, values []node) (parts []switches.Part) {
 			}
 			if !d.isPatch && db.isWhole() {
 				part.Role, part.Parsed = switches.Whole, db
+				part.Unit = db.metadata().text("asic_name") + " " + db.entries(tablePort)[0].key
 			}
 			if part.Role == switches.Whole || d.isRelevant() {
 				parts = append(parts, part)
@@ -98,6 +99,8 @@ func build(draft switches.Draft) (built switches.Built) {
 			}
 		}
 	}
-	device, notes := newBuilder(db, switches.Parsed[*lookupTable](draft.Table)).build(draft.Name)
+	b := newBuilder(db, switches.Parsed[*lookupTable](draft.Table))
+	device, notes := b.build(draft.Name)
+	b.dropIdleWatchdogs(draft.Shown)
 	return switches.Built{Device: device, Notes: append(built.Notes, notes...)}
 }
