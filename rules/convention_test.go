@@ -83,6 +83,8 @@ func TestFitOfOneHostAndOfASite(t *testing.T) {
 			case fit == nil:
 			case fit.Profile != c.want || strings.Contains(fit.Message, "if that is intended") != alone:
 				t.Errorf("%s, alone %v: got %+v, want %s", name, alone, fit, c.want)
+			case alone && len(fit.Rules) != 1:
+				t.Errorf("%s: one block would hide the fixes of %v", name, fit.Rules[1:])
 			case s.judge(bufferProfile(t, "extends: "+c.want), Options{}).Verdict != Ready:
 				t.Errorf("%s, alone %v: not ready under the profile that fits", name, alone)
 			}

@@ -89,6 +89,9 @@ func (a *audit) findFit() *Fit {
 		}
 	}
 	if best != nil {
+		if len(a.model.Devices) == 1 {
+			best.Rules = best.Rules[:1] // each fault keeps its own block, with its fix
+		}
 		return best
 	}
 	// Only a marking or a priority can be a convention of a site's own.
