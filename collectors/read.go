@@ -27,9 +27,9 @@ type Options struct {
 }
 
 // Read returns the fabric that the inputs describe. An input is a file, a
-// folder, a tar archive or "-", and its kind is told from its content. Read
+// folder, a tar or zip archive or "-", and its kind is told from its content. Read
 // fails if an input that is named cannot be used; a file inside a folder or
-// archive is then only noted.
+// archive is then noted, and keeps the verdict from ready if it is evidence.
 func Read(inputs []string, options Options) (*fabric.Fabric, error) {
 	return options.read(context.Background(), collect.Stored(inputs, options.Stdin)...)
 }

@@ -27,7 +27,13 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -59,10 +65,11 @@ func (c *junitCounts) count(test junitCase) {
 // has a failure or an error exactly when the verdict is not ready.
 func (r Report) writeJUnit(w io.Writer) error {
 	all := junitSuites{Name: "rocevet"}
+	properties := []junitProperty{{"evidence", dating(r.Result.Coverage)}}
 	suites := map[string]*junitSuite{}
 	add := func(device string, test junitCase) {
 		if suites[device] == nil {
-			suites[device] = &junitSuite{Name: quote.Terminal(device)}
+			suites[device] = &junitSuite{Name: quote.Terminal(device), Properties: properties}
 			all.Suites = append(all.Suites, suites[device])
 		}
 		suites[device].Cases = append(suites[device].Cases, test)

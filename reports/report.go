@@ -4,10 +4,12 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/judge/cause"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/profiles"
 	"github.com/rocevet/rocevet/rules"
@@ -64,7 +66,7 @@ func headline(result *rules.Result, causes []cause.Cause) string {
 	required := 0
 	for _, c := range causes {
 		counts[c.Status]++
-		if c.Required {
+		if c.Required && !ruleid.Among(c.Rule, ruleid.InputUnread) {
 			required++
 		}
 	}
@@ -72,9 +74,12 @@ func headline(result *rules.Result, causes []cause.Cause) string {
 	if counts[rules.Fail] > 0 {
 		parts = append(parts, prose.Count(counts[rules.Fail], "fault"))
 	}
+	if unread := result.Coverage.Unread; unread > 0 {
+		parts = append(parts, prose.Count(unread, "file")+" not read in full")
+	}
 	if required > 0 {
 		parts = append(parts, prose.Count(required, "required check")+" unknown")
-	} else if result.Verdict == rules.Incomplete {
+	} else if result.Verdict == rules.Incomplete && !slices.ContainsFunc(causes, func(c cause.Cause) bool { return c.Required }) {
 		parts = append(parts, "nothing to judge")
 	}
 	if counts[rules.Warn] > 0 {
@@ -93,7 +98,7 @@ func headline(result *rules.Result, causes []cause.Cause) string {
 	return line
 }
 
-// extent says what was judged, against which profile.
+// extent says what was judged, against which profile, and when the evidence was taken.
 func extent(result *rules.Result) string {
 	coverage := result.Coverage
 	var parts []string
@@ -107,7 +112,23 @@ func extent(result *rules.Result) string {
 	add(coverage.Ports, "port in scope", "ports in scope")
 	add(coverage.Links, "link", "links")
 	parts = append(parts, prose.Count(coverage.Statuses[rules.Pass], "check")+" passed")
-	return "Profile " + result.Profile.Name + ": " + strings.Join(parts, ", ") + "."
+	return "Profile " + result.Profile.Name + ": " + strings.Join(parts, ", ") + ". " + dating(coverage)
+}
+
+func dating(coverage rules.Coverage) string {
+	if coverage.Taken == nil {
+		return "The evidence is not dated."
+	}
+	const layout = "2006-01-02 15:04"
+	from, to := coverage.Taken.From.UTC().Format(layout), coverage.Taken.To.UTC().Format(layout)
+	text := "Evidence taken " + to + " UTC"
+	if from != to {
+		text = "Evidence taken from " + from + " to " + to + " UTC"
+	}
+	if coverage.Undated > 0 {
+		text += "; that of " + prose.Count(coverage.Undated, "device") + " is not dated"
+	}
+	return text + "."
 }
 
 func verdictLabel(verdict rules.Verdict) string {

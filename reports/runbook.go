@@ -139,7 +139,7 @@ func cardOf(c cause.Cause, id string, commands switchCommands) runbook.Card {
 		add("Symptom", runbook.Block{Text: first.Found})
 	}
 	add("Wanted", runbook.Block{Text: first.Wanted})
-	add("Evidence", runbook.Block{Code: strings.Join(first.Evidence[:min(len(first.Evidence), shownEvidence)], "\n")})
+	add("Evidence", runbook.Block{Code: strings.Join(evidenceOf(c, shownEvidence), "\n")})
 	add("On the link", runbook.Block{Text: withArrows(c.Echo())})
 	add("Waiver", runbook.Block{Text: first.Waiver})
 	switch c.Status {

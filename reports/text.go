@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/judge/cause"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/internal/render/prose"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/rules"
@@ -87,14 +88,14 @@ func (p page) cause(c cause.Cause) {
 	p.line("")
 	p.heading(c.Status, strings.ToUpper(string(c.Status)), " "+c.Rule+": "+c.Message)
 	p.field("where", c.Where(shownSubjects))
-	if len(c.Findings) > 1 {
+	if len(c.Findings) > 1 && !ruleid.Among(c.Rule, ruleid.InputUnread) {
 		p.field("example", cause.Subject(first))
 	}
 	p.field("wanted", first.Wanted)
 	if c.Status != rules.Unknown {
 		p.field("found", first.Found)
 	}
-	p.field("from", first.Evidence[:min(len(first.Evidence), shownEvidence)]...)
+	p.field("from", evidenceOf(c, shownEvidence)...)
 	p.field("also", c.Echo())
 	p.field("effect", first.Effect)
 	p.field("waiver", first.Waiver)
@@ -104,6 +105,19 @@ func (p page) cause(c cause.Cause) {
 		p.field("fix", strings.Split(first.Fix, "\n")...)
 		p.field("verify", strings.Split(first.Verify, "\n")...)
 	}
+}
+
+// evidenceOf returns that of a cause's first subject. Each unread file has a reason of its own, so more of those are shown.
+func evidenceOf(c cause.Cause, most int) []string {
+	evidence := c.Findings[0].Evidence
+	if ruleid.Among(c.Rule, ruleid.InputUnread) {
+		evidence, most = nil, shownNotes
+		for _, f := range c.Findings[:min(len(c.Findings), most)] {
+			evidence = append(evidence, f.Evidence[0])
+		}
+		evidence = slices.Compact(evidence)
+	}
+	return evidence[:min(len(evidence), most)]
 }
 
 // route lists the hops between two hosts, and marks the first that fails and the first whose ends disagree.

@@ -22,7 +22,7 @@ func newAuditCommand() *cobra.Command {
 		Long: `Judge the inputs against a profile. With none, judge this host, sampled for --window.
 With --kubeconfig, judge that cluster's Longhorn beside the inputs, and not this host.
 
-An input is a file, a folder, a .tar.gz or .tar.xz, or - for standard input. Its kind is told from its content.`,
+An input is a file, a folder, a tar or zip archive, or - for standard input. Its kind is told from its content.`,
 		Example: `  rocevet audit
   rocevet audit --profile sonic hosts/ switches/
   rocevet audit --profile longhorn --kubeconfig ~/.kube/config

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/collect/bundle"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
@@ -103,7 +102,7 @@ func (f *outputFlags) write(cmd *cobra.Command, fill func(io.Writer) error) erro
 	if f.toStdout() {
 		return fill(cmd.OutOrStdout())
 	}
-	return atomicfile.Write(f.file, 0o666, fill)
+	return writeFile(f.file, fill)
 }
 
 // colour reports whether the output goes to a terminal that may be coloured.

@@ -50,6 +50,8 @@ Exit codes: 0 ready, 1 not ready, 2 wrong usage or unreadable input, 3 incomplet
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: refuseOverwrite,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())

@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/render/quote"
 	"github.com/rocevet/rocevet/internal/wire/capture"
@@ -68,15 +65,6 @@ func (f *pcapFlags) check(names []string) error {
 	case f.extract == "-" || f.flows == "-":
 		return errors.New("--extract and --flows take a file: standard output holds the report")
 	}
-	for _, output := range []string{f.extract, f.flows, f.report.output.file} {
-		written, err := os.Stat(output)
-		if err == nil && slices.ContainsFunc(names, func(name string) bool {
-			read, err := os.Stat(name)
-			return err == nil && os.SameFile(read, written)
-		}) {
-			return fmt.Errorf("%s is an input, and would be overwritten", output)
-		}
-	}
 	return nil
 }
 
@@ -101,6 +89,7 @@ func (f *pcapFlags) run(cmd *cobra.Command, names []string) error {
 		}
 		defer source.Close()
 		if f.compare || f.extract != "" {
+			defer onInterrupt(func() { _ = source.Close() })()
 			if err := source.Keep(); err != nil {
 				return err
 			}
@@ -155,7 +144,7 @@ func (f *pcapFlags) writeFlows(report reports.Report) error {
 	if strings.EqualFold(filepath.Ext(f.flows), ".json") {
 		format = reports.JSON
 	}
-	return atomicfile.Write(f.flows, 0o666, func(w io.Writer) error { return report.WriteFlows(w, format) })
+	return writeFile(f.flows, func(w io.Writer) error { return report.WriteFlows(w, format) })
 }
 
 // writeExtract takes the first finding that cites a frame. Findings come gravest first.
@@ -174,7 +163,7 @@ func (f *pcapFlags) writeExtract(log io.Writer, report reports.Report, sources [
 				continue
 			}
 			var packets int
-			err := atomicfile.Write(f.extract, 0o666, func(w io.Writer) (err error) {
+			err := writeFile(f.extract, func(w io.Writer) (err error) {
 				packets, err = sources[i].Extract(w, measured, capture.Excerpt{
 					Frame: frame, Note: finding.Rule + ": " + finding.Message, Pcap: strings.EqualFold(filepath.Ext(f.extract), ".pcap"),
 				})

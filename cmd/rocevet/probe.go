@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/wire/pathprobe"
 	"github.com/rocevet/rocevet/probe"
@@ -113,7 +112,7 @@ func (f *probeFlags) saveResults(model *fabric.Fabric) error {
 	if f.save == "" {
 		return nil
 	}
-	return atomicfile.Write(f.save, 0o666, func(w io.Writer) error {
+	return writeFile(f.save, func(w io.Writer) error {
 		return writeJSON(w, fabric.StoredPaths{Schema: fabric.PathSchema, Paths: model.Paths})
 	})
 }

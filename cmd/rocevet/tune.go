@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rocevet/rocevet/internal/atomicfile"
 	"github.com/rocevet/rocevet/internal/change/tuning"
 	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -125,7 +124,7 @@ func savePlan(plan tuning.Plan, dir string) error {
 		return err
 	}
 	for _, file := range files {
-		err := atomicfile.Write(filepath.Join(dir, file.Name), 0o666, func(w io.Writer) error {
+		err := writeFile(filepath.Join(dir, file.Name), func(w io.Writer) error {
 			_, err := io.WriteString(w, file.Text)
 			return err
 		})

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // Write gives path the content that fill writes, durably. A new file gets mode,
@@ -39,10 +40,11 @@ func write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 		path = target
 	}
 	temporary := filepath.Join(filepath.Dir(path), ".rocevet-"+rand.Text())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := create(temporary, mode)
 	if err != nil {
 		return err
 	}
+	defer forget(temporary)
 	if existing != nil {
 		err = file.Chmod(existing.Mode().Perm())
 	}
@@ -58,6 +60,36 @@ func write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	}
 	syncFolder(filepath.Dir(path))
 	return nil
+}
+
+// unfinished holds the temporary files that exist.
+var unfinished = struct {
+	sync.Mutex
+	names map[string]bool
+}{names: map[string]bool{}}
+
+func create(temporary string, mode fs.FileMode) (*os.File, error) {
+	unfinished.Lock()
+	defer unfinished.Unlock()
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err == nil {
+		unfinished.names[temporary] = true
+	}
+	return file, err
+}
+
+func forget(temporary string) {
+	unfinished.Lock()
+	defer unfinished.Unlock()
+	delete(unfinished.names, temporary)
+}
+
+// Abandon removes the temporary file of each write under way. The program must then exit, since no Write returns afterwards.
+func Abandon() {
+	unfinished.Lock()
+	for name := range unfinished.names {
+		_ = os.Remove(name)
+	}
 }
 
 func fillBuffered(file io.Writer, fill func(io.Writer) error) error {

@@ -2,11 +2,13 @@ package topology
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/render/prose"
 )
 
 // NewCablingReader returns the reader of cabling files, in CSV or YAML. It must
@@ -85,8 +87,53 @@ func layCables(files []*cabling, model *fabric.Fabric) {
 				c.attach(dir, entry, end.device, end.port, 1-i)
 			}
 		}
+		c.noteAbsent(dir, model)
 		model.Notes = append(model.Notes, c.notes...)
 	}
+}
+
+// noteAbsent lists the devices that the file names and the inputs lack. A plan for the whole site may
+// well have many, so only one that is spelt like a supplied device which the file leaves out is a conflict.
+func (c *cabling) noteAbsent(dir *directory, model *fabric.Fabric) {
+	const shown = 8
+	var absent []string
+	firstAt, cabled := map[string]fabric.Source{}, map[*fabric.Device]bool{}
+	for _, entry := range c.cables {
+		for _, end := range entry.ends {
+			if d := dir.devices.Get(end.device); d != nil {
+				cabled[d] = true
+			} else if _, seen := firstAt[end.device]; !seen {
+				absent, firstAt[end.device] = append(absent, end.device), entry.source
+			}
+		}
+	}
+	uncabled := map[string]string{}
+	for _, d := range model.Devices {
+		if !cabled[d] {
+			uncabled[looseSpelling(d.Name)] = d.Name
+		}
+	}
+	var others []string
+	for _, name := range absent {
+		if meant, at := uncabled[looseSpelling(name)], firstAt[name]; meant != "" {
+			text := fmt.Sprintf("%s is not among the inputs, so its cables were not checked (did you mean %q?)", name, meant)
+			c.notes = append(c.notes, fabric.Note{Kind: fabric.NoteConflict, File: at.File, Line: at.Line, Text: text})
+		} else {
+			others = append(others, name)
+		}
+	}
+	if len(others) > 0 {
+		at, text := firstAt[others[0]], "names devices that are not among the inputs: "+prose.Abridge(others, shown)
+		c.notes = append(c.notes, fabric.Note{Kind: fabric.NoteSkipped, File: at.File, Line: at.Line, Text: text})
+	}
+}
+
+var leadingZeros = regexp.MustCompile(`(\D)0+(\d)`)
+
+// looseSpelling is the same for node3, Node-03 and node003.example.com.
+func looseSpelling(name string) string {
+	name = strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(fabric.ShortName(name)))
+	return leadingZeros.ReplaceAllString(name, "$1$2")
 }
 
 func (c *cabling) attach(dir *directory, entry cable, device, port string, far int) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/cluster/nodereport/stored"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/judge/ruleid"
 	"github.com/rocevet/rocevet/rules"
 )
 
@@ -34,7 +35,7 @@ func Build(node string, model *fabric.Fabric, result *rules.Result) Report {
 		}
 	}
 	for _, finding := range result.Findings {
-		if finding.Device != host.Name && finding.Device != "" {
+		if finding.Device != host.Name && finding.Device != "" && !ruleid.Among(finding.Rule, ruleid.InputUnread) {
 			continue
 		}
 		if finding.Tolerated {

@@ -66,6 +66,7 @@ func Unwrap(visit func(input.File) error, rename bool) func(input.File) error {
 		case original[name] != "":
 			file.Path = original[name]
 		}
+		file.Chosen = root != "" && inside
 		return visit(file)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // assemble joins what the files say about each host, and adds the hosts to the model.
 func assemble(files []*fileClaims, hypervisor *snapshot.Snapshot, model *fabric.Fabric) {
-	hosts := joinHosts(viewsOf(files))
+	hosts, collections := joinHosts(viewsOf(files))
 	clear(files)
 	findHypervisors(hosts, hypervisor)
 	var switches fabric.Directory[*fabric.Device]
@@ -23,10 +23,15 @@ func assemble(files []*fileClaims, hypervisor *snapshot.Snapshot, model *fabric.
 	for i, h := range hosts {
 		hosts[i] = nil
 		device := h.build()
+		device.Collections = collections[i]
 		model.Notes = append(model.Notes, h.notes...)
 		switch same := switches.Get(device.Name); {
 		case !h.fromSnapshot && len(device.Ports) == 0 && !device.RDMADevices.Known() && !device.Modules.Known() && !h.storage.seen():
 			// Nothing but `uname` or errors: there may be no host at all.
+			if same == nil && h.named && !describes(model, h.input.Name) {
+				text := "the file names the host " + h.name + ", and holds nothing to judge it by"
+				model.Notes = append(model.Notes, fabric.Note{Kind: fabric.NoteUnread, File: h.input.Name, Text: text})
+			}
 		case same != nil && len(h.devices) == 0:
 			lendNeighbours(device, same)
 		default:
@@ -39,11 +44,18 @@ func assemble(files []*fileClaims, hypervisor *snapshot.Snapshot, model *fabric.
 	}
 }
 
-// viewsOf returns a host for each transcript, snapshot and folder of loose files.
-func viewsOf(files []*fileClaims) (views []*host) {
+// describes reports whether a file is that of a device in the model.
+func describes(model *fabric.Fabric, file string) bool {
+	return slices.ContainsFunc(model.Devices, func(d *fabric.Device) bool {
+		return slices.ContainsFunc(d.Collections, func(c fabric.Collection) bool { return c.Name == file })
+	})
+}
+
+// viewsOf returns a view for each collection in a transcript, each snapshot and each folder of loose files.
+func viewsOf(files []*fileClaims) (views []*view) {
 	folders := map[string]*folder{}
 	for _, file := range files {
-		views = append(views, file.hosts...)
+		views = append(views, file.views...)
 		if held := folders[file.loose.path]; held != nil {
 			held.hostname, held.outputs = cmp.Or(held.hostname, file.loose.hostname), append(held.outputs, file.loose.outputs...)
 		} else {
@@ -52,39 +64,43 @@ func viewsOf(files []*fileClaims) (views []*host) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(folders)) {
 		if f := folders[path]; len(f.outputs) > 0 {
-			views = append(views, f.host())
+			views = append(views, &view{host: f.host()})
 			f.outputs = nil
 		}
 	}
 	return views
 }
 
-// joinHosts makes one host of the views that have one identity. A view that
-// does not name itself is a host of its own, and comes after the others.
-func joinHosts(views []*host) (hosts []*host) {
-	var named, nameless []*host
-	for _, view := range views {
-		if view.named {
-			named = append(named, view)
+// joinHosts makes one host of the views that have one identity, and lists the collections
+// behind each. A view that does not name itself is a host of its own, and comes after the others.
+func joinHosts(views []*view) (hosts []*host, collections [][]fabric.Collection) {
+	var named []*view
+	var nameless [][]*view
+	for _, v := range views {
+		if v.named {
+			named = append(named, v)
 		} else {
-			nameless = append(nameless, view)
+			nameless = append(nameless, []*view{v})
 		}
 	}
-	for _, same := range fabric.GroupByDevice(named, func(h *host) string { return h.name }) {
-		slices.SortStableFunc(same, func(a, b *host) int { return a.input.At.Compare(b.input.At) })
+	for _, same := range append(fabric.GroupByDevice(named, func(v *view) string { return v.name }), nameless...) {
+		same = latest(same)
+		var used []fabric.Collection
+		for _, v := range same {
+			used = append(used, *v.input)
+		}
 		for _, later := range same[1:] {
-			same[0].absorb(later)
+			same[0].join(later)
 		}
-		hosts = append(hosts, same[0])
+		hosts, collections = append(hosts, same[0].host), append(collections, used)
 	}
-	hosts = append(hosts, nameless...)
 	for _, h := range hosts {
 		for _, o := range h.unaddressed {
 			o.parse(h)
 		}
 		h.unaddressed = nil
 	}
-	return hosts
+	return hosts, collections
 }
 
 // lendNeighbours keeps what `lldpctl` printed in the transcript of a Linux switch.

@@ -5,6 +5,8 @@ package host
 import (
 	"cmp"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
@@ -21,8 +23,10 @@ func NewReader(hypervisor *snapshot.Snapshot) input.Reader {
 // fileClaims is what one file says about hosts.
 type fileClaims struct {
 	input.BlocksOnly
-	// hosts are those of a transcript or a snapshot.
-	hosts []*host
+	// views are those of a transcript or a snapshot.
+	views []*view
+	// scripted is true when the collect script wrote the transcript.
+	scripted bool
 	// loose is a file without prompts. It is parsed with the rest of its folder,
 	// once a `hostname` among them has had its chance.
 	loose folder
@@ -35,11 +39,20 @@ type folder struct {
 	outputs  []*output
 }
 
+// scriptOpening matches the collect script's first commands, in every release.
+var scriptOpening = regexp.MustCompile(`\$ uname -n\n.*\n\$ ls /sys/class/infiniband\n`)
+
+// ReadText takes nothing, and only looks at how the text begins.
+func (c *fileClaims) ReadText(_ input.File, text string) bool {
+	c.scripted = scriptOpening.MatchString(text[:min(len(text), 4096)])
+	return false
+}
+
 func (c *fileClaims) Read(block input.Block) (bool, error) {
 	if isSnapshot(block.Text) {
 		s, err := snapshot.Decode([]byte(block.Text))
 		if err == nil {
-			c.hosts = append(c.hosts, hostOfSnapshot(s, block.File))
+			c.views = append(c.views, &view{host: hostOfSnapshot(s, block.File), taker: bySnapshot})
 		}
 		return true, err
 	}
@@ -53,26 +66,34 @@ func (c *fileClaims) Read(block input.Block) (bool, error) {
 		c.loose = folder{path: block.Group, outputs: outputs}
 		return len(outputs) > 0, nil
 	}
-	for _, o := range outputs {
-		h := c.host(block)
-		if block.At.After(h.input.At) {
-			h.input.At = block.At
-		}
-		h.read(o)
+	if len(outputs) == 0 {
+		return false, nil
 	}
-	return len(outputs) > 0, nil
+	v := c.view(block)
+	if block.At.After(v.input.At) {
+		v.input.At = block.At
+	}
+	for _, o := range outputs {
+		v.read(o)
+	}
+	v.follow(block, c.scripted)
+	return true, nil
 }
 
-// host returns the machine that printed a block of a transcript.
-func (c *fileClaims) host(block input.Block) *host {
-	for _, h := range c.hosts {
-		if !h.fromSnapshot && (h.name == block.Device || (!h.named && !isOwnName(block.Device))) {
-			return h
+// view returns the collection that a block of a transcript belongs to.
+func (c *fileClaims) view(block input.Block) *view {
+	for _, v := range slices.Backward(c.views) {
+		if v.fromSnapshot || (v.name != block.Device && (v.named || isOwnName(block.Device))) {
+			continue
 		}
+		if !v.startsOver(block) {
+			return v
+		}
+		break
 	}
-	h := newHost(block.Device, input.Stem(block.File), block.File)
-	c.hosts = append(c.hosts, h)
-	return h
+	v := &view{host: newHost(block.Device, input.Stem(block.File), block.File)}
+	c.views = append(c.views, v)
+	return v
 }
 
 func isOwnName(name string) bool { return name != "" && fabric.IdentityOf(name).Short() != "localhost" }

@@ -3,7 +3,11 @@ package input
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,7 +26,7 @@ type Collector struct {
 }
 
 // Collect fails if a source does, or if a file that was named cannot be used.
-// Any other such file is only noted.
+// Any other such file is noted, as unread if it is evidence.
 func (c Collector) Collect(ctx context.Context, sources ...Source) (*fabric.Fabric, error) {
 	files, err := c.readAll(ctx, sources)
 	for _, f := range files {
@@ -34,8 +38,7 @@ func (c Collector) Collect(ctx context.Context, sources ...Source) (*fabric.Fabr
 		return nil, err
 	}
 	slices.SortStableFunc(files, func(a, b *fileReading) int { return strings.Compare(a.Path, b.Path) })
-	var notes []fabric.Note
-	for i, f := range files {
+	for _, f := range files {
 		for _, reader := range f.readers {
 			if reader.took {
 				reader.keep()
@@ -46,13 +49,13 @@ func (c Collector) Collect(ctx context.Context, sources ...Source) (*fabric.Fabr
 				c.Used(f.Path, line)
 			}
 		}
-		notes, files[i] = append(notes, f.notes...), nil
+		f.readers = nil
 	}
 	model := &fabric.Fabric{}
 	for _, reader := range c.Readers {
 		reader.assemble(model)
 	}
-	model.Notes = append(model.Notes, notes...)
+	model.Notes = append(model.Notes, account(files, model)...)
 	return model, nil
 }
 
@@ -85,9 +88,11 @@ func (c Collector) readAll(ctx context.Context, sources []Source) (files []*file
 type fileReading struct {
 	File
 	empty     bool
+	own       bool // rocevet wrote it
 	readers   []openReader
 	usedLines []int
 	notes     []fabric.Note
+	left      leftover
 	failure   error // only a file that was named has one
 }
 
@@ -108,18 +113,25 @@ func newFileReading(file File, readers []Reader) *fileReading {
 // fetch does all that needs the file's body. It returns the content if that is still to be read.
 func (f *fileReading) fetch() (data []byte, isText bool) {
 	defer func() { f.Head, f.Body = nil, nil }()
-	err := f.Err
-	if err == nil {
-		err = f.offer(0, func(claims Claims) (bool, error) { return claims.ReadFile(f.File) })
+	switch {
+	case f.Err == nil && f.Link != "":
+		return nil, false
+	case f.Err != nil, f.isStray() && isDocument(f.Path):
+		f.conclude(nil)
+		return nil, false
 	}
-	if err == nil && f.usedLines == nil && f.Link == "" {
-		if data, err = f.ReadAll(); err == nil {
+	err := f.offer(0, func(claims Claims) (bool, error) { return claims.ReadFile(f.File) })
+	if err == nil && f.usedLines == nil {
+		if data, f.Err = f.ReadAll(); f.Err == nil {
 			return data, true
 		}
 	}
 	f.conclude(err)
 	return nil, false
 }
+
+// isStray reports whether the file is among the inputs only because of where it lies.
+func (f *fileReading) isStray() bool { return !f.Named && !f.Chosen }
 
 // offer asks each reader in turn, until one takes what starts on a line.
 func (f *fileReading) offer(line int, read func(Claims) (bool, error)) error {
@@ -138,8 +150,16 @@ func (f *fileReading) offer(line int, read func(Claims) (bool, error)) error {
 func (f *fileReading) readText(data []byte) error {
 	text, ok := Text(data)
 	if !ok {
+		if hasExtension(f.Path, evidenceExtensions) {
+			f.left.why = "the file is damaged, or is packed in a way that rocevet does not read"
+		}
 		return nil
 	}
+	if f.isStray() && isOwnOutput(f.Path, text) {
+		f.own = true
+		return nil
+	}
+	f.empty = strings.TrimSpace(text) == ""
 	blocks := Split(f.Path, text)
 	if at := slices.IndexFunc(f.readers, func(r openReader) bool { return r.ReadText(f.File, text) }); at >= 0 {
 		f.readers[at].took = true
@@ -148,35 +168,76 @@ func (f *fileReading) readText(data []byte) error {
 		}
 		return nil
 	}
+	if err := f.readBlocks(blocks); err != nil {
+		return err
+	}
+	if f.usedLines == nil {
+		f.left.why = whyUnread(text, blocks)
+	} else if why := whyCut(text, blocks); why != "" {
+		f.note(fabric.NoteUnread, strings.Count(strings.TrimRight(text, "\n"), "\n")+1, why)
+	}
+	return nil
+}
+
+func (f *fileReading) readBlocks(blocks []Block) error {
 	for _, block := range blocks {
 		if block.At.IsZero() {
 			block.At = f.At
 		}
-		err := f.offer(block.Line, func(claims Claims) (bool, error) { return claims.Read(block) })
-		if err != nil && len(blocks) == 1 {
-			return err
+		if f.isStray() && runsRocevet(block) {
+			continue
 		}
-		if err != nil {
-			f.note(fabric.NoteUnreadable, block.Line, err.Error())
+		taken := len(f.usedLines)
+		switch err := f.offer(block.Line, func(claims Claims) (bool, error) { return claims.Read(block) }); {
+		case err != nil && len(blocks) == 1:
+			return err
+		case err != nil:
+			f.note(fabric.NoteUnread, block.Line, err.Error())
 			f.usedLines = append(f.usedLines, block.Line)
+		case len(f.usedLines) > taken:
+		case len(blocks) > 1 && !isAside(f.Path) && isSwitchConfiguration(block.Text):
+			f.note(fabric.NoteUnread, block.Line, unknownSystem)
+		default:
+			f.left.addCommand(block)
+			f.left.device = cmp.Or(f.left.device, strings.Clone(block.Device))
 		}
 	}
 	return nil
 }
 
-// conclude accounts for a file that gave nothing.
+// conclude accounts for a file that gave nothing. The error is that of a reader which knew the file's format.
 func (f *fileReading) conclude(err error) {
 	switch used := f.usedLines != nil; {
-	case err != nil && f.Named:
-		f.failure = fmt.Errorf("%s: %w", f.Path, err)
+	case f.Named && cmp.Or(err, f.Err) != nil:
+		f.failure = fmt.Errorf("%s: %w", f.Path, cmp.Or(err, f.Err))
+	case err != nil && !isAside(f.Path):
+		f.note(fabric.NoteUnread, 0, err.Error())
 	case err != nil:
 		f.note(fabric.NoteUnreadable, 0, err.Error())
-	case !used && f.Named && f.empty:
+	case used:
+	case f.Named && f.empty:
 		f.failure = fmt.Errorf("%s: the file is empty", f.Path)
-	case !used && f.Named:
-		f.failure = fmt.Errorf("%s: not a transcript, snapshot, switch configuration, capture or other known input", f.Path)
-	case !used && f.Link == "":
-		f.note(fabric.NoteSkipped, 0, "not a known kind of input")
+	case f.Named:
+		f.failure = fmt.Errorf("%s: %s", f.Path, cmp.Or(f.left.why, "not a transcript, snapshot, switch configuration, capture or other known input"))
+	case f.own:
+		f.note(fabric.NoteSkipped, 0, "rocevet's own report or plan, which is read only when it is named")
+	default:
+		f.leaveWhole()
+	}
+}
+
+func (f *fileReading) leaveWhole() {
+	f.left.whole, f.notes = true, nil
+	var failed *fs.PathError
+	switch {
+	case errors.As(f.Err, &failed):
+		f.left.why = failed.Err.Error()
+	case errors.Is(f.Err, io.ErrUnexpectedEOF):
+		f.left.why = "the file is cut short"
+	case f.Err != nil:
+		f.left.why = f.Err.Error()
+	case f.empty && !outputName.MatchString(path.Base(f.Path)):
+		f.left.why = "the file is empty"
 	}
 }
 

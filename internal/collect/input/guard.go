@@ -31,12 +31,19 @@ type archiveGuard struct {
 	*expansion
 }
 
-func (g *archiveGuard) Read(p []byte) (int, error) {
+func (e *expansion) check() error {
 	switch {
-	case g.unpacked > MaxArchive:
-		return 0, errArchiveSize
-	case g.unpacked > MaxText && g.unpacked/maxExpansion > g.packed.Load():
-		return 0, fmt.Errorf("%w of %d times its own size for an unpacked archive", ErrLimit, maxExpansion)
+	case e.unpacked > MaxArchive:
+		return errArchiveSize
+	case e.unpacked > MaxText && e.unpacked/maxExpansion > e.packed.Load():
+		return fmt.Errorf("%w of %d times its own size for an unpacked archive", ErrLimit, maxExpansion)
+	}
+	return nil
+}
+
+func (g *archiveGuard) Read(p []byte) (int, error) {
+	if err := g.check(); err != nil {
+		return 0, err
 	}
 	n, err := g.source.Read(p)
 	g.unpacked += int64(n)

@@ -1,17 +1,16 @@
 package input
 
 import (
-	"archive/tar"
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -28,6 +27,8 @@ const (
 	// maxExpansion refuses a compression bomb early: past MaxText, an archive
 	// may grow to this many times the bytes read from it.
 	maxExpansion = 500
+	// maxStreamedZip bounds a zip file that has to be held in memory.
+	maxStreamedZip = 256 << 20
 	// HeadSize is how much of a file is offered for telling its kind.
 	HeadSize = 512
 )
@@ -41,6 +42,8 @@ type File struct {
 	// Named is true for a file that the user named, and false for one that was
 	// found in a folder or archive.
 	Named bool
+	// Chosen is true for a file of a bundle, which holds only what was read.
+	Chosen bool
 	// Link is the target, for a symbolic link that is not followed.
 	Link string
 	// Err is set for a file that cannot be opened.
@@ -114,7 +117,9 @@ func WalkFS(files fs.FS, visit func(File) error) error {
 
 type walker struct {
 	visit func(File) error
-	files int
+	// instead, if set, is given each stored file in place of opening it.
+	instead func(name string) error
+	files   int
 	// members totals the compressed files inside archives, so that many small
 	// bombs count as one large one.
 	members expansion
@@ -127,50 +132,10 @@ func (w *walker) count(where string) error {
 	return nil
 }
 
-func (w *walker) folder(root string) error {
-	// The separator makes WalkDir follow a root that is a link.
-	start := filepath.Clean(root) + string(filepath.Separator)
-	return filepath.WalkDir(start, func(name string, entry fs.DirEntry, err error) error {
-		shown := filepath.ToSlash(name)
-		switch {
-		case err != nil && name == start:
-			return err
-		case err != nil:
-			return w.visit(File{Path: shown, Err: err})
-		case name != start && entry.IsDir() && isHousekeeping(entry.Name()):
-			return fs.SkipDir
-		case entry.IsDir():
-			return nil
-		}
-		if err := w.count(root); err != nil {
-			return err
-		}
-		if entry.Type()&fs.ModeSymlink != 0 {
-			return w.link(name)
-		}
-		if !entry.Type().IsRegular() {
-			return w.visit(File{Path: shown, Err: errors.New("not a regular file")})
-		}
-		return w.file(name, false)
-	})
-}
-
-// isHousekeeping recognises folders that hold copies of the files beside them:
-// version control, a ConfigMap's "..data", and macOS's archive metadata.
-func isHousekeeping(name string) bool {
-	return name == ".git" || name == "__MACOSX" || strings.HasPrefix(name, "..")
-}
-
-// link follows a link to a file, and only reports any other.
-func (w *walker) link(name string) error {
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-		return w.file(name, false)
-	}
-	target, err := os.Readlink(name)
-	return w.visit(File{Path: filepath.ToSlash(name), Link: filepath.ToSlash(target), Err: err})
-}
-
 func (w *walker) file(name string, named bool) error {
+	if w.instead != nil {
+		return w.instead(name)
+	}
 	file := File{Path: filepath.ToSlash(name), Named: named}
 	handle, err := os.Open(name)
 	if err != nil {
@@ -178,9 +143,19 @@ func (w *walker) file(name string, named bool) error {
 	}
 	defer handle.Close()
 	if info, err := handle.Stat(); err == nil && info.Mode().IsRegular() {
-		file.size = info.Size()
+		if file.size = info.Size(); !named && file.size == 0 && isOwnStream(info) {
+			return nil
+		}
 	}
 	return w.stream(file, handle, 0)
+}
+
+// isOwnStream recognises the file that the shell has made for this program's output.
+func isOwnStream(info fs.FileInfo) bool {
+	return slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(stream *os.File) bool {
+		own, err := stream.Stat()
+		return err == nil && os.SameFile(own, info)
+	})
 }
 
 // failed is fatal for a named file, and is left to the visitor for another.
@@ -219,44 +194,15 @@ func (w *walker) stream(file File, content io.Reader, depth int) error {
 			return w.failed(file, err)
 		}
 	}
-	if len(head) > 262 && string(head[257:262]) == "ustar" {
-		return w.archive(file, &archiveGuard{body, own}, depth+1)
+	if isTar(head) {
+		return w.newArchive(file, depth+1).tar(&archiveGuard{body, own})
+	}
+	if isZip(file, head) {
+		stored, _ := content.(*os.File)
+		return w.newArchive(file, depth+1).zip(stored, body)
 	}
 	file.Head, file.Body = head, body
 	return w.visit(file)
-}
-
-func (w *walker) archive(file File, content io.Reader, depth int) error {
-	if depth > MaxNesting {
-		return w.failed(file, fmt.Errorf("%w of %d archives within one another", ErrLimit, MaxNesting))
-	}
-	members := tar.NewReader(content)
-	for {
-		header, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil && header.Size > MaxArchive {
-			err = errArchiveSize
-		}
-		if err != nil {
-			return w.failed(file, err)
-		}
-		if err := w.count(file.Path); err != nil {
-			return err
-		}
-		member := File{Path: file.Path + path.Clean("/"+header.Name), size: header.Size}
-		switch header.Typeflag {
-		case tar.TypeReg:
-			err = w.stream(member, members, depth)
-		case tar.TypeSymlink:
-			member.Link = header.Linkname
-			err = w.visit(member)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 func peek(content io.Reader) (io.Reader, []byte, error) {
@@ -277,6 +223,8 @@ func decompressor(head []byte) func(io.Reader) (io.ReadCloser, error) {
 			unpacked, err := xz.NewReader(bufio.NewReader(r))
 			return io.NopCloser(unpacked), err
 		}
+	case bytes.HasPrefix(head, []byte("BZh")) && bytes.HasPrefix(head[min(4, len(head)):], []byte("1AY&SY")):
+		return func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
 	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
 		return func(r io.Reader) (io.ReadCloser, error) {
 			decoder, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(1<<27))

@@ -13,6 +13,7 @@ func assemble(families []*family, parts []*claimed, model *fabric.Fabric) {
 	}
 	a := assembler{families: families, model: model, shelf: newShelf(parts)}
 	for _, p := range parts {
+		p.Block.At = p.taken()
 		model.Notes = append(model.Notes, p.Notes...)
 	}
 	parts = slices.DeleteFunc(parts, func(p *claimed) bool { return p.Role == PlatformTable })
@@ -65,6 +66,7 @@ func (a *assembler) addSwitch(parts []*claimed) {
 		configured, a.model.Notes = []*fabric.Device{merged}, append(a.model.Notes, notes...)
 	}
 	device, notes := fabric.Merge(append(configured, others...)...)
+	device.Collections = collectionsOf(used)
 	var reports []*Report
 	for _, p := range used {
 		device.Version, device.Platform = device.Version.Or(p.Version), device.Platform.Or(p.Platform)

@@ -4,13 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
+	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -97,16 +96,13 @@ func (f *Folder) describe(model *fabric.Fabric) {
 // and time, and which waivers have expired.
 func (f *Folder) stampAt(now time.Time) [sha256.Size]byte {
 	digest := sha256.New()
-	root := f.Path
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		root += string(filepath.Separator) // so that a link to the folder is followed
-	}
-	_ = filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { // Read reports what is unreadable
+	add := func(name string) {
 		if info, err := os.Stat(name); err == nil {
 			fmt.Fprintln(digest, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
 		}
-		return nil
-	})
+	}
+	add(f.Path)
+	_ = input.Names(f.Path, add) // Read reports what is unreadable
 	for _, waiver := range f.Profile.Waivers {
 		fmt.Fprintln(digest, now.After(waiver.Expires))
 	}

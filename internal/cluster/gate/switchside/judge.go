@@ -24,6 +24,8 @@ type Judge struct {
 	profile *profiles.Profile
 	// byClue lists the switches that have, or are cabled to, a name or a MAC address.
 	byClue map[string][]*fabric.Device
+	// unread holds the notes on files that were not read in full.
+	unread []fabric.Note
 	// fault says why there are no switches to look at, or is nil.
 	fault error
 }
@@ -32,6 +34,7 @@ type Judge struct {
 // only a node's own agent speaks for it.
 func NewJudge(model *fabric.Fabric, profile *profiles.Profile) *Judge {
 	j := &Judge{profile: profile, byClue: map[string][]*fabric.Device{}}
+	j.unread = slices.DeleteFunc(slices.Clone(model.Notes), func(n fabric.Note) bool { return n.Kind != fabric.NoteUnread })
 	for _, d := range model.Devices {
 		if d.Kind != fabric.Switch {
 			continue
@@ -65,6 +68,7 @@ func (j *Judge) Judge(report nodereport.Report) []nodereport.Problem {
 	result := rules.Judge(model, j.profile, rules.Options{})
 
 	var problems []nodereport.Problem
+	unread := unreadSwitches(host, result)
 	clean := 0
 	for _, port := range host.Ports {
 		found := problemsOf(fabric.Endpoint{Device: host, Port: port}, model, result)
@@ -73,7 +77,22 @@ func (j *Judge) Judge(report nodereport.Report) []nodereport.Problem {
 		}
 	}
 	if least := j.profile.Scope.MinReady; least > 0 && clean >= least {
-		return nil
+		return unread
+	}
+	return append(problems, unread...)
+}
+
+// unreadSwitches counts only the files of the node's own switches, so that one damaged file does not hold up a whole cluster.
+// A switch of which nothing was read leaves its nodes' ports unchecked anyway.
+func unreadSwitches(host *fabric.Device, result *rules.Result) (problems []nodereport.Problem) {
+	for _, finding := range result.Findings {
+		isOwn := func(d rules.DeviceVerdict) bool { return d.Name == finding.Device && d.Name != host.Name }
+		if !ruleid.Among(finding.Rule, ruleid.InputUnread) || !slices.ContainsFunc(result.Devices, isOwn) {
+			continue
+		}
+		if problem, ok := nodereport.ProblemOf(finding, finding.Device); ok {
+			problems = append(problems, problem)
+		}
 	}
 	return problems
 }
@@ -92,7 +111,7 @@ func (j *Judge) join(report nodereport.Report) (*fabric.Device, *fabric.Fabric) 
 			names = append(names, n.Device, macOnly(n.Port))
 		}
 	}
-	model := &fabric.Fabric{Devices: []*fabric.Device{host}}
+	model := &fabric.Fabric{Devices: []*fabric.Device{host}, Notes: slices.Clone(j.unread)}
 	for _, name := range names {
 		for _, d := range j.byClue[topology.Key(name)] {
 			if !slices.Contains(model.Devices, d) {

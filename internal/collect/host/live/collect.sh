@@ -135,4 +135,5 @@ main() {
 	return 0
 }
 
-main </dev/null
+# The two marks show rocevet whether the transcript is whole.
+echo '# rocevet transcript: start' && main </dev/null && echo '# rocevet transcript: end'

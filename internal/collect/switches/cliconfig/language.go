@@ -44,6 +44,7 @@ const (
 var otherSystems = []string{
 	"frr version", "frr defaults", "boot-start-marker", "!! IOS XR", "!Version ArubaOS", "## Running database", "```", "{%",
 	"interface GigabitEthernet", "interface TenGig", "interface HundredGigE", "interface fortyGigE", "interface swp",
+	"! Version ArubaOS", "sysname ", "interface 1/", "port link-mode ", "port link-type ",
 }
 
 // IsLookAlike reports whether a line shows that its file is none of our configurations.

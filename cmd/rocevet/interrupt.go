@@ -1,0 +1,61 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/rocevet/rocevet/internal/atomicfile"
+)
+
+// writeFile replaces a file in one step. An interrupt leaves the old one, and no temporary file.
+func writeFile(path string, fill func(io.Writer) error) error {
+	defer onInterrupt(atomicfile.Abandon)()
+	return atomicfile.Write(path, 0o666, fill)
+}
+
+// cleanups holds what must be done if the program is interrupted now.
+var cleanups struct {
+	sync.Mutex
+	pending []func()
+}
+
+// onInterrupt has a signal run cleanup before it ends the program, until stop is called. Calls must nest.
+func onInterrupt(cleanup func()) (stop func()) {
+	cleanups.Lock()
+	defer cleanups.Unlock()
+	cleanups.pending = append(cleanups.pending, cleanup)
+	signals, done := make(chan os.Signal, 1), make(chan struct{})
+	for _, ending := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(ending) {
+			signal.Notify(signals, ending)
+		}
+	}
+	go func() {
+		defer close(done)
+		if received, ok := <-signals; ok {
+			cleanUpAndExit(received)
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+		<-done
+		cleanups.Lock()
+		defer cleanups.Unlock()
+		cleanups.pending = cleanups.pending[:len(cleanups.pending)-1]
+	}
+}
+
+// cleanUpAndExit exits with the code that a shell gives a program which the signal ended.
+func cleanUpAndExit(received os.Signal) {
+	const signalled = 128
+	cleanups.Lock()
+	for _, cleanup := range cleanups.pending {
+		cleanup()
+	}
+	number, _ := received.(syscall.Signal)
+	os.Exit(signalled + int(number))
+}

@@ -1,0 +1,35 @@
+package input
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// Reports and plans quote configuration, so a reader would take them for it.
+// Those of earlier releases carry no mark, which leaves their names and first lines to tell them by.
+var (
+	ownName  = regexp.MustCompile(`^\.rocevet-\w+$|.\.(?:apply|rollback)\.\w+$|\.rocevet-.+\.service$`)
+	ownStart = regexp.MustCompile(`^(?:` + strings.Join([]string{
+		`(?:READY|NOT READY|INCOMPLETE): `,
+		`# [A-Z ]+: RoCEv2 `,
+		`(?s:<!DOCTYPE html>.*<title>[A-Z ]+: RoCEv2 )`,
+		`<\?xml .*\n<testsuites name="rocevet"`,
+		`\{\s*"schema": ?"rocevet\.(?:report|plan|show|diff|flows|apply|rollback|gate-status)/`,
+		`.+ \([\w-]+\): (?:nothing to change|\d+ changes?)\n`,
+		`.+\n  kind +(?:host|switch)\n`,
+		`#!/bin/sh\n# Prints a transcript of this host`,
+		`# HELP roce_`,
+	}, "|") + `)`)
+)
+
+// isOwnOutput recognises rocevet's reports, runbooks, plans and scripts.
+func isOwnOutput(file, text string) bool {
+	const headSize = 1024
+	return ownName.MatchString(path.Base(file)) || ownStart.MatchString(strings.TrimSpace(text[:min(len(text), headSize)])+"\n")
+}
+
+// runsRocevet recognises the same output within a transcript.
+func runsRocevet(block Block) bool {
+	return len(block.Args) > 1 && block.Args[0] == "rocevet" && block.Args[1] != "collect"
+}
