@@ -101,10 +101,13 @@ func copyInName(file string) Copy {
 
 // isStoredBeside reports whether a part is a stored copy, and other the configuration in force.
 func (p *Part) isStoredBeside(other *Part) bool {
-	if p.copy == UsuallyStartup {
-		return p.Role == Whole && other.Role == Whole && other.copy == Running
+	switch {
+	case other.Role != Whole, p.Role == Whole && p.Unit != other.Unit:
+		return false
+	case p.copy == UsuallyStartup:
+		return p.Role == Whole && other.copy == Running
 	}
-	return p.copy == Startup && other.Role == Whole && (other.copy == Running || other.copy == UnstatedCopy)
+	return p.copy == Startup && (other.copy == Running || other.copy == UnstatedCopy)
 }
 
 // predates reports whether other is a later look at the same full configuration.

@@ -62,7 +62,8 @@ func TestAStrayLineLeavesItsSectionOpen(t *testing.T) {
 		for _, stray := range []string{"ticket CHG0012345", "Connection timed out", "17 rack 12"} {
 			damaged := before(fixture(t, name), stray, func(line string) bool { return line[0] == ' ' && strings.Contains(line, "mtu") })
 			damaged = before(damaged, stray, func(line string) bool {
-				return line[0] == ' ' && (strings.Contains(line, "priority-flow") || strings.Contains(line, "congestion") || strings.Contains(line, "random-"))
+				return line[0] == ' ' &&
+					(strings.Contains(line, "priority-flow") || strings.Contains(line, "congestion") || strings.Contains(line, "random-"))
 			})
 			if a := read(t, damaged); !slices.Equal(a.summary(), clean) {
 				t.Errorf("%s has other findings with %q, and notes %v", name, stray, a.model.Notes)
@@ -72,7 +73,9 @@ func TestAStrayLineLeavesItsSectionOpen(t *testing.T) {
 }
 
 func TestWrappedDescriptions(t *testing.T) {
-	for _, rest := range []string{"panel B", "router 7", "vlan 10 uplink", "line card 3", "end", "interface of gpu7", "shutdown", "queue 7", "#12"} {
+	for _, rest := range []string{
+		"panel B", "router 7", "vlan 10 uplink", "line card 3", "end", "interface of gpu7", "shutdown", "queue 7", "#12",
+	} {
 		lines := "interface Ethernet1/1\n   description to rack 12\n" + rest + "\n   mtu 1500"
 		a := read(t, appended(fixture(t, "eos.cfg"), lines))
 		a.want("net/mtu", "Ethernet1/1", rules.Fail)
@@ -81,7 +84,9 @@ func TestWrappedDescriptions(t *testing.T) {
 }
 
 func TestAnUnknownSectionIsNotThePort(t *testing.T) {
-	for _, lines := range []string{"!\nmpls tunnel\n   mtu 1500", "sflow extension\n   shutdown", "   description x\nrouter bgp 1\n   shutdown"} {
+	for _, lines := range []string{
+		"!\nmpls tunnel\n   mtu 1500", "sflow extension\n   shutdown", "   description x\nrouter bgp 1\n   shutdown",
+	} {
 		read(t, appended(fixture(t, "eos.cfg"), "interface Ethernet1/1\n   speed 100g\n"+lines)).want("net/mtu", "Ethernet1/1", rules.Pass)
 	}
 }
@@ -98,8 +103,10 @@ func TestAWrappedJunosStatement(t *testing.T) {
 
 // The fixtures get the first and last lines that the systems print.
 func TestAListingThatIsCutAtAnyLine(t *testing.T) {
-	nxos := fixture(t, "nxos.cfg").Replace(t, "\nversion ", "\n!Time: Mon Jan  5 10:00:00 2026\nversion ", "router bgp", "line vty\nrouter bgp")
-	os10 := appended(fixture(t, "os10.cfg").Replace(t, "10.5.6.2\n", "10.5.6.2\n! Last configuration change at Jan  05 10:00:00 2026\n"), "telemetry")
+	nxos := fixture(t, "nxos.cfg").Replace(t, "\nversion ", "\n!Time: Mon Jan  5 10:00:00 2026\nversion ",
+		"router bgp", "line vty\nrouter bgp")
+	os10 := appended(fixture(t, "os10.cfg").Replace(t, "10.5.6.2\n", "10.5.6.2\n! Last configuration change at Jan  05 10:00:00 2026\n"),
+		"telemetry")
 	for last, file := range map[string]st.File{
 		"end": fixture(t, "eos.cfg"), "line vty": nxos, "telemetry": os10, "    system:": everySystem(t)["leaf1.yaml"],
 	} {

@@ -114,7 +114,8 @@ func hostnameOn(text string) string {
 // Each starts at its header, or else at its hostname.
 func splitSwitches(block input.Block) iter.Seq[input.Block] {
 	return func(yield func(input.Block) bool) {
-		if strings.Count(block.Text, "hostname ")+strings.Count(block.Text, "switchname ") < 2 && strings.Count(block.Text, "Command: show ") < 2 {
+		if strings.Count(block.Text, "hostname ")+strings.Count(block.Text, "switchname ") < 2 &&
+			strings.Count(block.Text, "Command: show ") < 2 {
 			yield(block)
 			return
 		}

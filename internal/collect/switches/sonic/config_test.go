@@ -242,3 +242,9 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func newReader() input.Reader { return switches.NewReader(System()) }
+
+func TestTheRunningCopyOfOneASICLeavesTheOthers(t *testing.T) {
+	running := st.File{Path: "leaf1/running.json", Text: leaf(t).Text}
+	other := st.File{Path: "leaf1/config_db1.json", Text: leaf(t).Replace(t, "Ethernet", "Ethernet10").Text}
+	st.WantPorts(t, st.Only(t, st.Read(t, newReader(), running, other)), 8, func(*fabric.Port) bool { return true })
+}
