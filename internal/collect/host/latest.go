@@ -13,7 +13,9 @@ import (
 // view is one collection of a host.
 type view struct {
 	*host
-	taker taker
+	// device is what a transcript calls the machine, or empty.
+	device string
+	taker  taker
 	// listing is the command that listed the RDMA devices in a transcript, or empty.
 	listing string
 	// borrowed is true once earlier collections have added their readings of the counters.

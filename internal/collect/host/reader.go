@@ -82,8 +82,12 @@ func (c *fileClaims) Read(block input.Block) (bool, error) {
 
 // view returns the collection that a block of a transcript belongs to.
 func (c *fileClaims) view(block input.Block) *view {
+	device := block.Device
+	if !block.Unnamed && !isOwnName(device) {
+		device = ""
+	}
 	for _, v := range slices.Backward(c.views) {
-		if v.fromSnapshot || (v.name != block.Device && (v.named || isOwnName(block.Device))) {
+		if v.fromSnapshot || v.device != device {
 			continue
 		}
 		if !v.startsOver(block) {
@@ -91,7 +95,10 @@ func (c *fileClaims) view(block input.Block) *view {
 		}
 		break
 	}
-	v := &view{host: newHost(block.Device, input.Stem(block.File), block.File)}
+	v := &view{host: newHost(device, input.Stem(block.File), block.File), device: strings.Clone(device)}
+	if block.Unnamed {
+		v.name, v.named = v.device, false
+	}
 	c.views = append(c.views, v)
 	return v
 }

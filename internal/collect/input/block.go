@@ -27,9 +27,16 @@ type Block struct {
 
 	// Device is the name that `hostname` or the prompt gave, or empty.
 	Device string
+	// Unnamed is true when Device only tells a machine from the others in its file, as "job (task 3)" does.
+	Unnamed bool
 	// Group is shared by blocks that belong to one device if nothing names
 	// it: the path of a transcript, or the folder of bare files.
 	Group string
+
+	// Err says why the block cannot be read. No reader is offered such a block.
+	Err error
+	// folded is true when all of Text is on the file's line Line, as in a JSON string.
+	folded bool
 }
 
 // Lines yields the block's lines that are not blank, with their numbers.
@@ -40,6 +47,9 @@ func (b Block) Command() string { return strings.Join(b.Args, " ") }
 
 // Source locates a line of the block.
 func (b Block) Source(line int, what string) fabric.Source {
+	if b.folded {
+		line = b.Line
+	}
 	return fabric.Source{File: b.File, Line: line, What: what}
 }
 

@@ -188,7 +188,11 @@ func (f *fileReading) readBlocks(blocks []Block) error {
 			continue
 		}
 		taken := len(f.usedLines)
-		switch err := f.offer(block.Line, func(claims Claims) (bool, error) { return claims.Read(block) }); {
+		err := block.Err
+		if err == nil {
+			err = f.offer(block.Line, func(claims Claims) (bool, error) { return claims.Read(block) })
+		}
+		switch {
 		case err != nil && len(blocks) == 1:
 			return err
 		case err != nil:

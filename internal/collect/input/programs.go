@@ -2,6 +2,7 @@ package input
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -27,7 +28,8 @@ func AddPrograms(added ...Program) {
 var (
 	// shellCommand matches the commands that any transcript may have.
 	shellCommand = regexp.MustCompile(`^(?:sudo |ip +(?:-|(?:a|addr|address|l|link)(?: +(?:show|s|ls|list)\b|$))|` +
-		`(?:cat|grep|ls|tail|head|readlink) .*/|date(?: +[-+'"]|$)|sleep \d|(?:drbdsetup|kubectl) )`)
+		`(?:cat|grep|ls|tail|head|readlink) .*/|date(?: +[-+'"]|$)|sleep \d|(?:drbdsetup|kubectl) |` +
+		`(?:pdsh|clush|srun|mpirun|pssh|parallel-ssh) +-|ansible .* -[am] |ansible-playbook .*\.ya?ml\b|ssh +(?:-|\S+$))`)
 	// bareArguments matches what may follow a Bare program: an option, a device's name, or a pipe.
 	bareArguments = regexp.MustCompile(`^(?: *-| *\w+\d| *\||$)`)
 )
@@ -36,12 +38,33 @@ var (
 func isKnownCommand(text string) bool {
 	name, arguments, _ := strings.Cut(strings.Replace(text, "|", " |", 1), " ")
 	switch program, known := programs[name]; {
+	case name == "ssh" && !shellCommand.MatchString(text):
+		_, command, _ := strings.Cut(arguments, " ")
+		return !strings.HasPrefix(command, "ssh") && isKnownCommand(strings.Trim(command, `'" `))
 	case !known || program.NeedsPrompt:
 		return shellCommand.MatchString(text)
 	case program.Bare:
 		return bareArguments.MatchString(arguments)
 	}
 	return arguments != ""
+}
+
+// isReadCommand also knows a switch's commands, which are too much like prose to show that a line is a prompt.
+func isReadCommand(text string) bool {
+	return isKnownCommand(text) || (switchCommand.MatchString(text) && firstField(text) != "sh") || programs[firstField(text)].Name != ""
+}
+
+func firstField(text string) string {
+	field, _, _ := strings.Cut(text, " ")
+	return field
+}
+
+// readsCounters tells a command that is repeated to measure traffic from one that shows settings.
+func readsCounters(b Block) bool {
+	return slices.ContainsFunc(b.Args, func(arg string) bool {
+		return arg == "-S" || strings.Contains(arg, "counters") || strings.Contains(arg, "aer_dev") ||
+			arg == "stat" || strings.Contains(arg, "statistic") || arg == "pfcstat"
+	})
 }
 
 // commandFromName reads a sosreport's file name, such as "ethtool_-S_ens1".

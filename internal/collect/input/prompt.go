@@ -1,9 +1,7 @@
 package input
 
 import (
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -13,22 +11,84 @@ type prompt struct {
 	command string
 	// doubtful is true for a prompt that could be a comment: a bare "#" or ">".
 	doubtful bool
+	// theme is set for a prompt that is not one of the usual ones. The prompts of one theme count
+	// only if known commands follow as many of them as proofs says.
+	theme  string
+	proofs int
+	// configuring is true in a switch's configuration mode, where `exit` does not log out.
+	configuring bool
 }
 
 var (
 	// userPrompt matches "user@host:~$", "[root@host ~]#", "(venv) user@host dir %"
 	// and a switch's "user@host>", after an optional timestamp.
-	userPrompt = regexp.MustCompile(`^(?:\([^()]*\) ?|\[[\d:. /T-]+\] ?)*\[?[\w.\\-]+@([\w.-]+)(?:[: ][^$#>%\]]*)?\]? ?[$#>%❯](?: +|$|\b)(.*)$`)
+	userPrompt = regexp.MustCompile(`^(?:\([^()]*\) ?|\[[\d:. /T-]+\] ?)*\[?(?:[\w.\\-]+@)+([\w.-]+)` +
+		`(?:[: ][^$#>%\]]*)?\]? ?[$#>%❯](?: +|$|\b)(.*)$`)
 	// hostPrompt matches "host:~ #", "bash-5.1$", "~ $", "PS C:\>" and a switch's "leaf1(config)#".
-	hostPrompt    = regexp.MustCompile(`^(?:PS [^>]*|\[?([A-Za-z][\w.-]*)?(?:\([\w./-]+\))?(?:[: ]?[~/][^ $#>%]*)?\]?) ?[$#>%❯] *(.*)$`)
+	hostPrompt = regexp.MustCompile(`^(?:(?:\([^()]*\)|\[[^\[\]]*\]) )*` +
+		`(?:(?:PS |[A-Z]:\\)[^>]*|\[?([A-Za-z][\w.-]*)?(?:\([\w./-]+\))?(?:[: ]?[~/][^ $#>%]*)?\]?) ?[$#>%❯] *(.*)$`)
 	shellName     = regexp.MustCompile(`^(?:ba|z|k|da)?sh(?:-[\d.]+)?$`)
 	switchCommand = regexp.MustCompile(`^(?:sh|sho|show|nv|net|terminal|term|enable|exit|end|pfcwd|pfcstat)(?: |$)`)
 )
 
-func parsePrompt(line string) (prompt, bool) {
-	if !strings.ContainsAny(line, "$#>%") && !strings.Contains(line, "❯") { // apart, because an ASCII set is much faster
-		return prompt{}, false
+type placedPrompt struct {
+	prompt
+	// line has the command. The bytes from start to end also hold the first line of a prompt that has two.
+	line, start, end int
+}
+
+// findPrompts numbers the lines of text from 1.
+func findPrompts(text string) []placedPrompt {
+	var prompts []placedPrompt
+	offset, number, learnt := 0, 0, learnPrompt(text)
+	for line := range strings.Lines(text) {
+		number++
+		if p, ok := parsePrompt(line, learnt); ok {
+			prompts = append(prompts, placedPrompt{p, number, offset, offset + len(line)})
+		}
+		offset += len(line)
 	}
+	prompts = withProvenThemes(prompts)
+	// One lone "# command" further down a file is a comment.
+	if len(prompts) == 1 && prompts[0].doubtful && strings.TrimSpace(text[:prompts[0].start]) != "" {
+		return nil
+	}
+	addUpperLines(text, prompts)
+	return joinTracedPipes(prompts)
+}
+
+// promptBytes marks the ASCII signs that end a prompt, and the first bytes of the symbols that themes use.
+var promptBytes = [256]bool{'$': true, '#': true, '>': true, '%': true, 0xc2: true, 0xce: true, 0xe2: true, 0xee: true, 0xef: true, 0xf0: true}
+
+func mayHoldPrompt(line string) bool {
+	for i := range len(line) {
+		if promptBytes[line[i]] {
+			return true
+		}
+	}
+	return line[0] == '+'
+}
+
+// parsePrompt is given the prompt that learnPrompt found, or "".
+func parsePrompt(line, learnt string) (p prompt, ok bool) {
+	if mayHoldPrompt(line) {
+		if p, ok = usualPrompt(line); !ok {
+			p, ok = themedPrompt(strings.TrimRight(line, " \t\n"))
+		} else if p.host == "" && !p.doubtful && line[0] != '$' {
+			alike, _ := themedPrompt(strings.TrimRight(line, " \t\n"))
+			p.theme = alike.theme // as proof for the same prompt before other commands
+		}
+	}
+	if (!ok || p.theme != "") && learnt != "" && strings.HasPrefix(line, learnt) {
+		p, ok = prompt{host: hostIn(learnt), command: strings.TrimSpace(line[len(learnt):])}, true
+	}
+	if ok {
+		p.command, p.configuring = withoutRightPrompt(p.command), strings.Contains(line, "(conf")
+	}
+	return p, ok
+}
+
+func usualPrompt(line string) (prompt, bool) {
 	line = strings.TrimSpace(line)
 	if command, ok := strings.CutPrefix(line, "$"); ok && (command == "" || command[0] == ' ' || command[0] == '\t') {
 		return prompt{command: strings.TrimSpace(command)}, true
@@ -40,110 +100,11 @@ func parsePrompt(line string) (prompt, bool) {
 	if match == nil {
 		return prompt{}, false
 	}
-	host, command := match[1], match[2]
+	host, command := match[1], withoutRightPrompt(match[2])
 	bare := strings.ContainsAny(line[:1], "#>%")
 	if shellName.MatchString(host) {
 		return prompt{command: command}, true
 	}
 	known := isKnownCommand(command) || (host != "" && (command == "" || switchCommand.MatchString(command)))
 	return prompt{host: host, command: command, doubtful: bare}, known
-}
-
-// invocation is one simple command of a command line.
-type invocation struct {
-	args     []string
-	filtered bool
-}
-
-// parseCommandLine splits a line at ";" and "&&", and drops what does not
-// change a command's output: sudo, variables, redirections and pagers.
-func parseCommandLine(line string) []invocation {
-	var invocations []invocation
-	var current invocation
-	piped, redirected := false, false
-	flush := func() {
-		if current.args = withoutWrappers(current.args); len(current.args) > 0 {
-			invocations = append(invocations, current)
-		}
-		current, piped = invocation{}, false
-	}
-	words := shellWords(line)
-	for i, word := range words {
-		switch {
-		case word == ";" || word == "&&" || word == "||":
-			flush()
-		case word == "|":
-			piped = true
-			current.filtered = current.filtered || i+1 == len(words) || !slices.Contains(keepsEveryLine, words[i+1])
-		case redirected:
-			redirected = false
-		case strings.HasPrefix(strings.TrimLeft(word, "12&"), ">"):
-			redirected = strings.HasSuffix(word, ">")
-		case !piped:
-			current.args = append(current.args, word)
-		}
-	}
-	flush()
-	return invocations
-}
-
-var keepsEveryLine = []string{"cat", "less", "more", "no-more", "tee", "sort", "column", "display", "json"}
-
-func withoutWrappers(args []string) []string {
-	for len(args) > 0 {
-		switch name := path.Base(args[0]); {
-		case name == "sudo" || name == "doas" || name == "env" || name == "command" || name == "time":
-			for args = args[1:]; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-				if args[0] == "-u" {
-					args = args[1:]
-				}
-			}
-		case name == "timeout" && len(args) > 2:
-			args = args[2:]
-		case strings.Contains(args[0], "="):
-			args = args[1:]
-		default:
-			args[0] = name
-			return args
-		}
-	}
-	return nil
-}
-
-// shellWords splits at blanks and operators, honouring quotes and comments.
-func shellWords(line string) []string {
-	var words []string
-	var word strings.Builder
-	var quote byte
-	flush := func() {
-		if word.Len() > 0 {
-			words = append(words, word.String())
-			word.Reset()
-		}
-	}
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word.WriteByte(c)
-		case c == '"' || c == '\'':
-			quote = c
-		case c == ' ' || c == '\t':
-			flush()
-		case c == '#' && word.Len() == 0:
-			return words
-		case strings.HasPrefix(line[i:], "&&") || strings.HasPrefix(line[i:], "||"):
-			flush()
-			words = append(words, line[i:i+2])
-			i++
-		case c == ';' || c == '|':
-			flush()
-			words = append(words, string(c))
-		default:
-			word.WriteByte(c)
-		}
-	}
-	flush()
-	return words
 }

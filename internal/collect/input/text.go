@@ -7,16 +7,12 @@ import (
 	"iter"
 	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	utf16 "golang.org/x/text/encoding/unicode"
 )
-
-// escapes matches a terminal's CSI, OSC and character-set sequences.
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78])`)
 
 // Text decodes a file, however it was saved, to UTF-8 with plain newlines and
 // no terminal codes. Line numbers are kept. It reports false for binary data.
@@ -38,7 +34,7 @@ func Text(data []byte) (string, bool) {
 	if isPlain(data) {
 		return unfenced(string(data)), true
 	}
-	return unfenced(cleanLines(escapes.ReplaceAllString(string(data), ""))), true
+	return unfenced(asDisplayed(string(data))), true
 }
 
 // wideEncoding recognises UTF-16 by its byte-order mark, or by the zero bytes
@@ -70,48 +66,13 @@ func fromWindows1252(data []byte) []byte {
 	return out
 }
 
-func isPlain(data []byte) bool {
-	for _, b := range data {
-		if b >= 0x7f || (b < ' ' && b != '\n' && b != '\t') {
+func isPlain[T string | []byte](data T) bool {
+	for i := range len(data) {
+		if b := data[i]; b >= 0x7f || (b < ' ' && b != '\n' && b != '\t') {
 			return false
 		}
 	}
 	return true
-}
-
-// cleanLines does to each line what a terminal would: a carriage return starts
-// it over, and a backspace takes a character away.
-func cleanLines(text string) string {
-	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	}
-	var out strings.Builder
-	out.Grow(len(text))
-	var line []rune
-	returned := false
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			out.WriteString(string(line))
-			out.WriteByte('\n')
-			line, returned = line[:0], false
-		case r == '\r':
-			returned = true
-		case r == '\b':
-			line = line[:max(len(line)-1, 0)]
-		case r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Cf, r)):
-		default:
-			if returned {
-				line, returned = line[:0], false
-			}
-			if unicode.Is(unicode.Zs, r) {
-				r = ' '
-			}
-			line = append(line, r)
-		}
-	}
-	out.WriteString(string(line))
-	return out.String()
 }
 
 // Lines yields each line that is not blank, without its trailing space, with
@@ -127,6 +88,18 @@ func Lines(text string, first int) iter.Seq2[int, string] {
 		}
 	}
 }
+
+// leadingLines returns the first lines that are not blank.
+func leadingLines(text string, most int) (lines []string) {
+	for _, line := range Lines(text, 1) {
+		if lines = append(lines, line); len(lines) == most {
+			break
+		}
+	}
+	return lines
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
 var fence = regexp.MustCompile("(?m)^```\\w* *$")
 

@@ -2,6 +2,7 @@ package switches
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -133,8 +134,14 @@ func (c *fileClaims) named() []*claimed {
 			hostnames = append(hostnames, p.Hostname)
 		}
 	}
+	reachedAt := map[string]string{} // the hostname of a switch that ssh reached by its address
 	for _, p := range c.parts {
-		if p.owner = cmp.Or(p.Hostname, p.Block.Device); len(hostnames) == 1 && (p.owner == "" || isFactoryName(p.owner)) {
+		if _, err := netip.ParseAddr(p.Block.Device); err == nil && p.Hostname != "" {
+			reachedAt[p.Block.Device] = p.Hostname
+		}
+	}
+	for _, p := range c.parts {
+		if p.owner = cmp.Or(p.Hostname, reachedAt[p.Block.Device], p.Block.Device); len(hostnames) == 1 && (p.owner == "" || isFactoryName(p.owner)) {
 			p.owner = hostnames[0]
 		}
 	}

@@ -43,12 +43,22 @@ func recognise(block input.Block) ([]switches.Part, error) {
 	} else if file.statements = readCommands(trimmed); len(file.statements) == 0 {
 		return nil, nil
 	}
-	parts, err := partOf(&script{whole: file.version.Known() && !partial}, file.statements, partial)
+	var parts []switches.Part
+	for i, statements := range bySwitch(file.statements) {
+		own, err := partOf(&script{whole: file.version.Known() && !partial}, statements, partial)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			own[0].Block = input.Block{File: block.File, Line: statements[0].at.Line, At: block.At}
+		}
+		parts = append(parts, own...)
+	}
 	for i := range parts {
 		parts[i].Version, parts[i].Platform = file.version, file.model
 		parts[i].MarkCut(block, cut)
 	}
-	return parts, err
+	return parts, nil
 }
 
 // wasRefused reports whether NVUE answered a command with an error.
