@@ -26,7 +26,7 @@ func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error
 		return nil, nil, err
 	}
 	for _, note := range model.Notes {
-		if note.Kind != fabric.NoteSkipped {
+		if note.Kind == fabric.NoteUnread {
 			unread[note.File] = excerpt.WithoutQuotations(note.Text)
 		}
 	}
@@ -62,7 +62,7 @@ func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error
 }
 
 func load(file input.File) (in bundle.Input, err error) {
-	in = bundle.Input{Path: file.Path, Link: file.Link, IsCapture: pcapfile.IsCapture(file.Head)}
+	in = bundle.Input{Path: file.Path, Link: file.Link, Chosen: file.Named || file.Chosen, IsCapture: pcapfile.IsCapture(file.Head)}
 	switch {
 	case in.Link != "":
 	case in.IsCapture:
@@ -111,7 +111,7 @@ func readTexts(ctx context.Context, inputs []bundle.Input) (*fabric.Fabric, erro
 				continue
 			}
 			file := input.Reading(in.Path, time.Time{}, in.Data)
-			file.Named, file.Link = false, in.Link
+			file.Named, file.Chosen, file.Link = false, in.Chosen, in.Link
 			if err := yield(file); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -162,4 +163,24 @@ func TestAProfileFollowsTheNewNames(t *testing.T) {
 	const profile = "waivers:\n- {rule: pfc/headroom, device: \"leaf*\", expires: 2099-01-01, reason: leaf2 is being moved}\n"
 	_, members := pack(t, Case{Inputs: []string{"site/leaf1.cfg", "site/leaf2.cfg"}, Redact: true}, profile)
 	expectNowhere(t, members, `leaf[\d*]`)
+}
+
+func TestWhatWasNotReadStaysUnread(t *testing.T) {
+	_, files := plantedSite(t)
+	cut, _, _ := bytes.Cut(files["leaf1.cfg"], []byte(" no-drop"))
+	err := errors.Join(
+		os.Mkdir("damaged", 0o700),
+		os.WriteFile("damaged/leaf1.cfg", cut, 0o600),
+		os.WriteFile("damaged/leaf7.cfg", nil, 0o600),
+		os.WriteFile("damaged/leaf8.cfg", []byte("sysname leaf8\nsnmp-agent community read hunter\n"), 0o600),
+		os.WriteFile("damaged/README", []byte("hunter"), 0o600),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, members := pack(t, Case{Inputs: []string{"damaged"}}, "")
+	expectNowhere(t, members, "hunter|README")
+	if count := strings.Count(members["report.json"], `"rule": "input/unread"`); count < 2 {
+		t.Errorf("the bundle's audit has %d findings of input/unread", count)
+	}
 }

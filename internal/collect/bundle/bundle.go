@@ -49,6 +49,8 @@ type Input struct {
 	Link      string // the target, for a symbolic link
 	Data      []byte
 	IsCapture bool // Data is what WithoutPayloads returned
+	// Chosen is true for a file that was named, so that even rocevet's own plan is read.
+	Chosen bool
 	// Unread says why the file could not be read. It is stored in the file's place.
 	Unread string
 }

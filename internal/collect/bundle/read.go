@@ -53,7 +53,7 @@ func Unwrap(visit func(input.File) error, rename bool) func(input.File) error {
 			}
 			for _, name := range slices.Sorted(maps.Keys(m.Unread)) {
 				if err == nil {
-					err = visit(input.File{Path: cmp.Or(original[name], root+name), Err: errors.New(m.Unread[name])})
+					err = visit(input.File{Path: cmp.Or(original[name], root+name), Chosen: true, Err: errors.New(m.Unread[name])})
 				}
 			}
 			root = cmp.Or(root, "./")

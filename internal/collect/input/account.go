@@ -92,6 +92,7 @@ func (l *ledger) noteOnFile(f *fileReading) []fabric.Note {
 	// A copy of a host is full of empty files and broken links, and few of its files are evidence.
 	isBystander := isAside(f.Path) || (l.inTree(f.Path) && !(errors.Is(f.Err, fs.ErrPermission) && isCommandOutput(f.Path)))
 	switch {
+	case f.Chosen && f.Err != nil: // a bundle lists only evidence as unread
 	case isBystander && f.Link != "":
 		return nil
 	case isBystander && f.Err != nil:
