@@ -37,6 +37,8 @@ type view struct {
 	edges []*fabric.Device
 	// inScope holds the ports that are judged.
 	inScope map[*fabric.Port]bool
+	// roles holds what else the choice of scope found out about the hosts' ports.
+	roles hostRoles
 	// idle holds the ports that are known to have carried no RDMA traffic.
 	idle map[*fabric.Port]bool
 	// routed holds the gateways that the RoCE traffic of a host has to cross.

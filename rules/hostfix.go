@@ -9,7 +9,7 @@ import (
 )
 
 // netdev returns the port's name as a word of a shell command.
-func (p port) netdev() string { return quote.Shell(p.Port.Name) }
+func (p port) netdev() string { return quote.Shell(p.Port.Netdev()) }
 
 // commands spells the commands for a host's port.
 func (p port) commands() driver.Writer { return driver.NewWriter(p.Port, "") }

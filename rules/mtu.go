@@ -50,7 +50,7 @@ func (p port) judgeNetdevMTU(of, netdev string, mtu fabric.Fact[fabric.Bytes]) o
 
 func hostMTU(p port) outcome {
 	rdma := p.rdma()
-	netdev := p.Port.Name
+	netdev := p.Port.Netdev()
 	if rdma.Bond != nil {
 		netdev = rdma.Bond.Name // a bond passes its MTU down
 	}

@@ -62,6 +62,8 @@ type Finding struct {
 	Required bool `json:"required,omitempty"`
 	// Tolerated is true for the fault of a spare port that scope.min_ready forgives.
 	Tolerated bool `json:"tolerated,omitempty"`
+	// Unsure is true for an unknown that would be a failure if the port were known to be meant for RoCE.
+	Unsure bool `json:"unsure,omitempty"`
 
 	// Message names the cause. It is the same for every subject with that
 	// cause; measured values are in Found.

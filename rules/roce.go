@@ -10,8 +10,10 @@ import (
 
 func init() {
 	register(topic{
-		rules:     roceRules,
-		hostPorts: []check[port]{{"roce/gid", routableGID}, {"roce/tos", defaultToS}, {"roce/default-mode", defaultMode}},
+		rules: roceRules,
+		hostPorts: []check[port]{
+			{"roce/gid", unlessParent(routableGID)}, {"roce/tos", unlessParent(defaultToS)}, {"roce/default-mode", unlessParent(defaultMode)},
+		},
 	})
 }
 
@@ -42,6 +44,16 @@ var roceRules = []Rule{
 	},
 }
 
+// unlessParent leaves out a physical function that has no RoCE of its own, and only carries that of its virtual ones.
+func unlessParent(judge func(port) outcome) func(port) outcome {
+	return func(p port) outcome {
+		if p.roles.parents[p.Port] && (p.rdma().Off() || !p.rdma().Addressed.Value()) {
+			return skip("the port's virtual functions have the RoCE addresses")
+		}
+		return judge(p)
+	}
+}
+
 // bestGID returns the routable RoCEv2 GID to use: the first IPv4 one, or else the first.
 func bestGID(gids []fabric.GID) (best fabric.GID, found bool) {
 	for _, gid := range gids {
@@ -55,6 +67,16 @@ func bestGID(gids []fabric.GID) (best fabric.GID, found bool) {
 func routableGID(p port) outcome {
 	table := p.rdma().GIDs
 	gids, ok := table.Get()
+	// In exclusive mode, and under a virtual machine, a VF that is in use cannot be seen from the host.
+	if addressed := p.rdma().Addressed; p.nic().HasVFs && addressed.Known() && !addressed.Value() {
+		return warn("the port has no address, and none of its virtual functions is seen in use").
+			want("an address on the port, or on a virtual function").got("none").from(addressed.Source()).
+			fixedBy("Give the port an address, unless only its virtual functions are meant to carry RoCE.")
+	}
+	if slots := p.rdma().GIDSlots; p.rdma().Off() {
+		return fail("RoCE is turned off on the port").want("a GID table").got("no GID slots").from(slots.Source()).
+			fixedBy("Turn RoCE on (the devlink parameter enable_roce, or the adapter's firmware setting), and reload the driver.")
+	}
 	if !ok {
 		return unknown("the GID table", table.Gap())
 	}

@@ -10,9 +10,10 @@ import (
 // chooseScope decides which ports are judged. Hosts come first, because a
 // switch's scope is the paths between their ports.
 func (a *audit) chooseScope() {
+	hostScope := a.hostScope()
 	for _, d := range a.model.Devices {
 		if d.Kind == fabric.Host {
-			a.scopeDevice(d, hostScope(d))
+			a.scopeDevice(d, hostScope)
 		}
 	}
 	switchScope := a.switchScope()

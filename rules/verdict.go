@@ -32,6 +32,7 @@ func sortFindings(findings []Finding) {
 // conclude orders the findings and derives the verdicts and the coverage.
 func (a *audit) conclude() {
 	a.demandRequired()
+	a.doubtUnsurePorts()
 	a.tolerateSparePorts()
 	result := &a.result
 	sortFindings(result.Findings)

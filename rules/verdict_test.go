@@ -64,7 +64,7 @@ func TestVerdict(t *testing.T) {
 		{"raised to a failure", "severity: {roce/tos: fail}", func(s *site) { s.nic.RDMA.DefaultToS = stated[fabric.ToS](0) }, NotReady},
 
 		{"an addressed port that is down", "", secondDown, NotReady},
-		{"a spare port that is down", "", func(s *site) { p := s.secondPort(); p.Up, p.RDMA.Addressed = stated(false), stated(false) }, Ready},
+		{"a spare port that is down", "", func(s *site) { changed(s.secondPort(), uncabled...) }, Ready},
 		{"excluded by its RDMA device", "scope: {exclude: [mlx5_1]}", secondDown, Ready},
 		{"not included", "scope: {include: ['node1:eth0']}", secondDown, Ready},
 		{"enough ports", "scope: {min_ready: 1}", secondDown, Ready},

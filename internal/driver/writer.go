@@ -60,7 +60,7 @@ func NewWriter(port *fabric.Port, chosen Tool) Writer {
 	if w.family.syntax != nil && (chosen == w.family.Tool || (chosen == "" && nic.VendorTools)) {
 		w.syntax = w.family.syntax
 	}
-	w.netdev = quote.Shell(cmp.Or(nic.QoSFrom, port.Name))
+	w.netdev = quote.Shell(cmp.Or(nic.QoSFrom, port.Netdev()))
 	return w
 }
 
@@ -142,12 +142,12 @@ func (w Writer) ECN(side ECNSide, priority fabric.Priority, on bool) string {
 	if on {
 		value = "1"
 	}
-	return "echo " + value + " > " + quote.Shell(w.family.ecnFile(w.port.Name, side, priority))
+	return "echo " + value + " > " + quote.Shell(w.family.ecnFile(w.port.Netdev(), side, priority))
 }
 
 // ShowECN prints whether one side of DCQCN is on for a priority.
 func (w Writer) ShowECN(side ECNSide, priority fabric.Priority) string {
-	return "cat " + quote.Shell(w.family.ecnFile(w.port.Name, side, priority))
+	return "cat " + quote.Shell(w.family.ecnFile(w.port.Netdev(), side, priority))
 }
 
 // DefaultToS sets the ToS of the RDMA-CM connections that ask for none.
@@ -168,7 +168,13 @@ func (w Writer) ForcedToS(tos fabric.ToS) string {
 	return fmt.Sprintf("echo %d > %s", tos, quote.Shell(file))
 }
 
-func (w Writer) rdma() *fabric.RDMA { return cmp.Or(w.port.RDMA, &fabric.RDMA{}) }
+// rdma gives a placeholder for a device that the input does not name.
+func (w Writer) rdma() *fabric.RDMA {
+	if own := w.port.RDMA; own != nil && own.Device != fabric.Unnamed {
+		return own
+	}
+	return &fabric.RDMA{Device: "DEVICE", Number: cmp.Or(w.port.RDMA, &fabric.RDMA{Number: 1}).Number}
+}
 
 // SetMTU sets the MTU of a netdev.
 func SetMTU(netdev string, mtu fabric.Bytes) string {

@@ -18,14 +18,29 @@ type NIC struct {
 	Firmware      Fact[string]
 	BusAddress    Fact[string]
 	PCIe          Fact[PCIeLink]
-	// Virtual is true for an SR-IOV virtual function.
+	// HadLink is true once the port has had a carrier since its driver was loaded.
+	HadLink Fact[bool]
+	// Virtual is true for an SR-IOV virtual function, or a subfunction.
 	Virtual bool
+	// HasVFs is true for a physical function that is known to have virtual ones.
+	HasVFs bool
 	// QoSFrom names the physical function that a VF's QoS was read from.
 	QoSFrom string
 	// QoSHost names the machine that has that function, unless it is this one.
 	QoSHost string
 	// VendorTools is true when the input shows that the vendor's QoS program is installed where the QoS is set.
 	VendorTools bool
+}
+
+// Unnamed stands for the name of a netdev or RDMA device that the input never gives.
+const Unnamed = "unnamed"
+
+// Netdev returns the name of a host's port for use in a command, or a placeholder if it has none.
+func (p *Port) Netdev() string {
+	if p.Name == Unnamed || p.RDMA != nil && p.Name == p.RDMA.Name() {
+		return "NETDEV"
+	}
+	return p.Name
 }
 
 // PCIeLink is the trained state of an adapter's slot, and the most it can do.
@@ -66,7 +81,18 @@ type RDMA struct {
 	// Verbs is true when the device's node under /dev/infiniband exists.
 	Verbs Fact[bool]
 
+	// InPod is true when the port's netdev is in another network namespace.
+	InPod bool
+	// Representor is true when the port's netdev stands for a function in the adapter's own switch.
+	Representor bool
+	// Chosen is true when the node's agent has found the port to be in scope.
+	Chosen bool
+
 	GIDs Fact[[]GID]
+	// GIDSlots is the size of the GID table.
+	GIDSlots Fact[int]
+	// DefaultRoute is true when the host's preferred default route leaves through the port.
+	DefaultRoute Fact[bool]
 	// Addressed is true when an address other than a link-local one is
 	// configured on the port, whether it is up or down.
 	Addressed Fact[bool]
@@ -88,6 +114,9 @@ type RDMA struct {
 
 // Name gives "mlx5_0/1".
 func (r *RDMA) Name() string { return r.Device + "/" + strconv.Itoa(r.Number) }
+
+// Off reports whether the port is known to have no GID slots, and so no RoCE.
+func (r *RDMA) Off() bool { return r.GIDSlots.known && r.GIDSlots.value == 0 }
 
 // ToS returns the byte that a connection gets when it asks for none.
 func (r *RDMA) ToS() Fact[ToS] {
@@ -130,11 +159,14 @@ func (p *Port) SharesWithBond(feed *Feed) bool {
 	})
 }
 
+// StandardMTU is the IP MTU of Ethernet without jumbo frames.
+const StandardMTU Bytes = 1500
+
 // EthernetMTUFor returns the IP MTU to set for a RoCE MTU: 4200 for 4096. It is
 // no larger, so that it fits any path that carries such packets at all.
 func EthernetMTUFor(roceMTU Bytes) Bytes {
-	const margin, standard = 8, 1500
-	return max(standard, roceMTU+RoCEOverhead+margin)
+	const margin = 8
+	return max(StandardMTU, roceMTU+RoCEOverhead+margin)
 }
 
 // PortState is the logical and physical state of an RDMA port.

@@ -20,7 +20,7 @@ func (h hostPortPlan) namesAreSafe() bool {
 	}
 	return !slices.ContainsFunc(names, func(name string) bool {
 		return strings.Trim(name, ".") == "" || name[0] == '-' || strings.ContainsFunc(name, unicode.IsSpace) ||
-			strings.Contains(name, "/") || quote.Terminal(name) != name
+			strings.Contains(name, "/") || name == fabric.Unnamed || quote.Terminal(name) != name
 	})
 }
 

@@ -81,6 +81,7 @@ func newTuner(model *fabric.Fabric, profile *profiles.Profile, options Options) 
 	for _, f := range result.Findings {
 		at := place{f.Device, f.Port}
 		t.findings[at] = append(t.findings[at], f)
+		t.outOfScope[at] = t.outOfScope[at] || f.Unsure // it may be the port that the operator is logged in through
 	}
 	return t
 }

@@ -96,6 +96,8 @@ func (s *stack) fillRDMA(r *route) {
 	m.State = fabric.Map(logical, func(state string) fabric.PortState {
 		return fabric.PortState{Active: state == "ACTIVE" || state == "ACTIVE_DEFER", Logical: state, Physical: p.physical.value()}
 	})
+	m.GIDSlots = p.gidSlots.fact(h, subject{"the size of the GID table", name}, nil)
+	m.Representor = slices.ContainsFunc(r.netdevs, (*netdev).isRepresentor)
 	m.Rate = p.rate.fact(h, subject{"the rate", name}, noRate)
 	m.Firmware = d.firmware.fact(h, subject{"the firmware", d.name}, noIdentity)
 	m.NodeGUID = d.guid.fact(h, subject{"the node GUID", d.name}, noIdentity)
@@ -111,7 +113,7 @@ func (s *stack) fillRDMA(r *route) {
 		m.Verbs = fabric.Map(listed, func(nodes []string) bool { return slices.Contains(nodes, node) })
 	}
 	if d.unread != nil && !m.State.Known() {
-		gap := *d.unread
+		gap := h.withoutNames(*d.unread)
 		gap.Remedy = cmp.Or(gap.Remedy, "read the device again, and look in the kernel log")
 		m.State = fabric.Unknown[fabric.PortState](gap)
 		if !m.Protocol.Known() {
@@ -156,11 +158,14 @@ func (s *stack) fillUppers(r *route) {
 	for _, gid := range r.gids {
 		if gid.Routable() {
 			m.Addressed = fabric.Known(true, r.port.gids[0].source)
-			if gid.Netdev != "" {
-				carriers = append(carriers, h.netdev(gid.Netdev))
+			if n := s.carrierOf(r, gid); n != nil {
+				carriers = append(carriers, n)
 			}
 		}
 	}
+	m.DefaultRoute = fabric.Map(h.defaultRoute.fact(h, subject{"the default route", h.name}, nil), func(names []string) bool {
+		return slices.ContainsFunc(slices.Concat(stacked, carriers), func(n *netdev) bool { return slices.Contains(names, n.name) })
+	})
 	var none fabric.Fact[bool]
 	allKnown := true
 	for _, n := range stacked {

@@ -85,6 +85,14 @@ func (h *host) readNetdev(s *snapshot.Netdev) {
 	n := h.netdev(s.Name)
 	from := func(call string) fabric.Source { return fabric.Source{What: call + " " + s.Name} }
 	h.readLink(&s.Link, s.Errors[snapshot.QueryAddresses] == "", from("netlink"))
+	n.missing = s.Errors[snapshot.QueryAddresses] == snapshot.OtherNamespace
+	if s.DefaultRoute != nil {
+		netdevs := append([]string{}, h.defaultRoute.own(h).Value()...)
+		if *s.DefaultRoute && !slices.Contains(netdevs, n.name) {
+			netdevs = append(netdevs, n.name)
+		}
+		h.defaultRoute.set(h, netdevs, fabric.Source{What: "netlink routes"})
+	}
 	for key, value := range s.Driver {
 		n.driverInfo(h, key, value, from("ethtool -i"))
 	}
@@ -99,8 +107,8 @@ func (h *host) readNetdev(s *snapshot.Netdev) {
 		if settings, err := dcb.Decode(s.DCB); err == nil {
 			n.qos.readReply(h, settings, from("DCB netlink"))
 		} else {
-			gap := fabric.Gap{Reason: fabric.NotUnderstood, Detail: "DCB of " + s.Name + ": " + err.Error()}
-			h.note(fabric.NoteNotUnderstood, fabric.Source{}, gap.Detail)
+			gap := fabric.Gap{Reason: fabric.NotUnderstood, Detail: "cannot understand the kernel's DCB reply: " + err.Error()}
+			h.note(fabric.NoteNotUnderstood, fabric.Source{}, "DCB of "+s.Name+": "+err.Error())
 			n.qos.missDCB(gap)
 		}
 	}
@@ -108,7 +116,7 @@ func (h *host) readNetdev(s *snapshot.Netdev) {
 		snapshot.QueryDCB: n.qos.missDCB, snapshot.QueryPause: n.qos.pause.miss, snapshot.QueryStormTimeout: n.qos.watchdog.miss,
 	} {
 		if message := s.Errors[query]; message != "" {
-			miss(queryFailure(query, s.Name, message))
+			miss(queryFailure(query, message))
 		}
 	}
 }
@@ -117,8 +125,8 @@ var queryNames = map[snapshot.Query]string{
 	snapshot.QueryDCB: "DCB", snapshot.QueryPause: "802.3x pause", snapshot.QueryStormTimeout: "the PFC storm timeout",
 }
 
-func queryFailure(query snapshot.Query, netdev, message string) fabric.Gap {
-	gap, _ := failure("cannot read "+queryNames[query]+" of "+netdev, message)
+func queryFailure(query snapshot.Query, message string) fabric.Gap {
+	gap, _ := failure("cannot read "+queryNames[query], message)
 	if message == dcb.ErrUnsupported.Error() {
 		gap, _ = failure("", "not supported")
 	}
@@ -126,7 +134,7 @@ func queryFailure(query snapshot.Query, netdev, message string) fabric.Gap {
 		gap.Remedy = otherNamespace.Remedy
 	}
 	if gap.Reason == fabric.Unsupported {
-		gap.Detail = "the driver of " + netdev + " does not support " + queryNames[query]
+		gap.Detail = "the driver does not support " + queryNames[query]
 	}
 	return gap
 }
@@ -137,7 +145,7 @@ func (h *host) readDevice(s *snapshot.Device) {
 	}
 	d := h.device(s.Name, fabric.Source{})
 	if s.Error != "" {
-		d.unread = &fabric.Gap{Detail: s.Name + ": " + s.Error}
+		d.unread = &fabric.Gap{Detail: "the RDMA device could not be read: " + s.Error}
 		h.note(fabric.NoteUnreadable, fabric.Source{File: "/sys/class/infiniband/" + s.Name}, s.Error)
 	}
 	h.readSettings(&s.Settings)
@@ -174,7 +182,7 @@ func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
 		n := h.netdev(s.Netdev)
 		listing, series, source.File = counters.Ethernet, &n.statistics, "ethtool -S "+s.Netdev
 		if s.Error != "" {
-			gap, _ := failure(source.File, s.Error)
+			gap, _ := failure(ethernetListing, s.Error)
 			n.statisticsGap = &gap
 		}
 	case inPort && kind == "hw_counters":

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -56,6 +57,29 @@ func failure(what, message string) (fabric.Gap, bool) {
 
 func notUnderstood(what, text string) fabric.Gap {
 	return fabric.Gap{Reason: fabric.NotUnderstood, Detail: what + ": cannot understand \"" + excerpt(text) + "\""}
+}
+
+// nameLike matches what may be the name of a netdev or a device, or a PCI address, with a quote or slash before it.
+var nameLike = regexp.MustCompile(`["'/]?\w(?:[\w.:-]*\w)?`)
+
+// withoutNames puts placeholders for the host's devices into a gap, which quotes paths and error messages.
+// A finding repeats the gap, and the ports that share a cause must share its message. Notes keep the names.
+func (h *host) withoutNames(gap fabric.Gap) fabric.Gap {
+	gap.Detail = nameLike.ReplaceAllStringFunc(gap.Detail, func(text string) string {
+		name := strings.TrimLeft(text, `"'/`)
+		before := strings.TrimSuffix(text, name)
+		switch {
+		case before == "" && !strings.ContainsAny(name, "0123456789"): // a word, even if a netdev is called so
+		case h.netdevs[name] != nil:
+			return before + "NETDEV"
+		case h.devices[name] != nil:
+			return before + "DEVICE"
+		case isPCIAddress(name):
+			return before + "ADDRESS"
+		}
+		return text
+	})
+	return gap
 }
 
 // excerpt shortens a piece of input for a message.

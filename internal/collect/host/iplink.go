@@ -43,7 +43,16 @@ func (o *output) listsAddresses() bool {
 	return strings.Contains(o.Text, "valid_lft") || strings.Contains(o.Text, `"addr_info"`)
 }
 
+// listsEveryLink reports whether a netdev that the output leaves out is not in its network namespace.
+func (o *output) listsEveryLink() bool {
+	words := operands(o.Args)
+	oneLine := slices.Contains(o.Args, "-o") || slices.Contains(o.Args, "-oneline")
+	return o.typed && o.whole() && strings.TrimSpace(o.Text) != "" && len(words) > 0 && len(words) <= 2 &&
+		(words[0][0] == 'l' || o.listsAddresses() && !oneLine)
+}
+
 func parseIP(o *output) {
+	defer func() { o.h.linksListed = o.h.linksListed || o.listsEveryLink() }()
 	if text, ok := o.json(); ok {
 		parseIPJSON(o, text)
 		return

@@ -25,7 +25,7 @@ type output struct {
 }
 
 // unnamed stands for a netdev or device that the input never names.
-const unnamed = "unnamed"
+const unnamed = fabric.Unnamed
 
 func (o *output) parse(h *host) {
 	o.h, h.input = h, o.from

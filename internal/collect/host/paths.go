@@ -176,7 +176,13 @@ func (f *file) readBelow(slot **pciSlot, p place, files []*KernelFile) {
 	switch {
 	case f.failed:
 	case p.rest == "":
-		p.pciAddress = path.Base(path.Dir(path.Dir(f.text)))
+		function := path.Dir(path.Dir(f.text))
+		// A subfunction's folder lies in that of its physical function.
+		if parent := path.Base(path.Dir(function)); isPCIAddress(parent) && strings.Contains(path.Base(function), ".sf.") {
+			*slot = cmp.Or(*slot, &pciSlot{})
+			(*slot).virtual, (*slot).parentAddress = true, strings.Clone(parent)
+		}
+		p.pciAddress = path.Base(function)
 	case p.rest == "device":
 		p.pciAddress = path.Base(f.text)
 	case p.rest == "device/uevent":

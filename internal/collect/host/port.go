@@ -36,6 +36,7 @@ func (s *stack) port(n *netdev, r *route) *fabric.Port {
 	port.NIC = h.nic(n, slot, n.family(rdmaDriver))
 	h.fillPortQoS(port, n)
 	port.Counters = n.counters(port.NIC, r)
+	port.Counters.Gap = h.withoutNames(port.Counters.Gap)
 	h.describe(port, slot)
 	return port
 }
@@ -56,6 +57,8 @@ func (h *host) nic(n *netdev, slot *pciSlot, family fabric.Driver) *fabric.NIC {
 		DriverVersion: n.driverVersion.fact(h, subject{"the driver version", n.name}, noDriver),
 		Firmware:      n.firmware.fact(h, subject{"the firmware", n.name}, noDriver),
 		BusAddress:    fabric.Unknown[string](*noDriver),
+		HadLink:       n.hadLink.fact(h, subject{"the carrier count", n.name}, nil),
+		HasVFs:        len(n.vfMACs) > 0 || slot != nil && slot.hasVFs,
 		Virtual:       n.isVirtualFunction() || slot != nil && slot.virtual,
 		VendorTools:   h.vendorTools,
 	}
@@ -93,12 +96,12 @@ func (h *host) fillPortQoS(port *fabric.Port, n *netdev) {
 // physicalFunction returns the netdev of a VF's physical function, with the host that has it.
 func (h *host) physicalFunction(vf *netdev) (*host, *netdev) {
 	for _, owner := range []*host{h, h.hypervisor} {
-		if owner == nil || len(owner.netdevs) < 2 && owner == h {
+		if owner == nil || len(owner.netdevs) == 0 {
 			continue
 		}
 		var best *netdev
 		for _, n := range owner.netdevs {
-			if n != vf && !n.isRepresentor() && n.carries(vf, owner == h) && (best == nil || n.name < best.name) {
+			if n != vf && !n.isRepresentor() && h.isParent(n, vf, owner == h) && (best == nil || n.name < best.name) {
 				best = n
 			}
 		}
@@ -109,10 +112,11 @@ func (h *host) physicalFunction(vf *netdev) (*host, *netdev) {
 	return nil, nil
 }
 
-// carries reports whether n is the physical function of vf. Across machines only the MAC address tells.
-func (n *netdev) carries(vf *netdev, sameHost bool) bool {
+// isParent reports whether n is the physical function of vf. Across machines only the MAC address tells.
+func (h *host) isParent(n, vf *netdev, sameHost bool) bool {
 	if slot := vf.slot; sameHost && slot != nil && slot.virtual {
-		if slices.Contains(slot.parentNetdevs, n.name) || n.slot != nil && slot.parentAddress != "" && n.slot.address.Value() == slot.parentAddress {
+		parent := h.slots[slot.parentAddress]
+		if slices.Contains(slot.parentNetdevs, n.name) || parent != nil && (n.slot == parent || slices.Contains(parent.netdevs, n.name)) {
 			return true
 		}
 	}
@@ -132,7 +136,11 @@ func (s *stack) portWithoutNetdev(r *route) *fabric.Port {
 	if isSoftware(r.model.Driver) {
 		port.NIC.Driver = ""
 	}
+	if owner, pf := s.h.physicalFunction(&netdev{slot: r.port.device.slot}); owner == s.h && r.model.InPod {
+		port.NIC.QoSFrom = pf.name
+	}
 	port.Counters = (&netdev{}).counters(&fabric.NIC{}, r)
+	port.Counters.Gap = s.h.withoutNames(port.Counters.Gap)
 	s.h.describe(port, r.port.device.slot)
 	return port
 }

@@ -28,12 +28,16 @@ type host struct {
 	netdevs map[string]*netdev
 	devices map[string]*rdmaDevice
 	// listed is where a complete list of RDMA devices was read.
-	listed      fabric.Fact[bool]
-	slots       map[string]*pciSlot // by PCI address
-	verbsNodeOf map[string]string   // a node's name, such as uverbs0, by RDMA device
-	verbsNodes  stated[[]string]
-	vendorTools bool
-	storage     storageFacts
+	listed fabric.Fact[bool]
+	// linksListed is true once a complete list of netdevs was read.
+	linksListed bool
+	// defaultRoute holds the netdevs of the preferred default route.
+	defaultRoute stated[[]string]
+	slots        map[string]*pciSlot // by PCI address
+	verbsNodeOf  map[string]string   // a node's name, such as uverbs0, by RDMA device
+	verbsNodes   stated[[]string]
+	vendorTools  bool
+	storage      storageFacts
 	// hypervisor is the machine whose physical functions carry this one's VFs.
 	hypervisor *host
 
@@ -58,6 +62,8 @@ func (h *host) absorb(other *host) {
 	h.input, h.fromSnapshot, h.vendorTools = other.input, h.fromSnapshot || other.fromSnapshot, h.vendorTools || other.vendorTools
 	h.hypervisor, h.listed = cmp.Or(other.hypervisor, h.hypervisor), other.listed.Or(h.listed)
 	h.notes, h.unaddressed = append(h.notes, other.notes...), append(h.unaddressed, other.unaddressed...)
+	h.linksListed = h.linksListed || other.linksListed
+	h.defaultRoute.absorb(&other.defaultRoute)
 	h.kernel.absorb(&other.kernel)
 	h.modules.absorb(&other.modules)
 	h.verbsNodes.absorb(&other.verbsNodes)
@@ -105,6 +111,7 @@ type netdev struct {
 	kind     string // "vlan", "bond" and so on; empty for a physical one, or when not stated
 	lower    string // the netdev that it is stacked on
 	foreign  bool   // stacked on a netdev in another namespace
+	missing  bool   // the kernel was asked, and does not have it in this namespace
 	master   string
 	enslaved bool // has the SLAVE flag, which a bridge's ports do not
 	bondMode string
@@ -114,7 +121,7 @@ type netdev struct {
 	vfMACs   []string
 	slot     *pciSlot
 
-	enabled, up, addressed          stated[bool]
+	enabled, up, hadLink, addressed stated[bool]
 	mtu                             stated[fabric.Bytes]
 	speed                           stated[fabric.Speed]
 	driver, driverVersion, firmware stated[string]
@@ -141,9 +148,10 @@ func (n *netdev) absorb(other *netdev) {
 	n.foreign, n.enslaved, n.listed = n.foreign || other.foreign, n.enslaved || other.enslaved, n.listed || other.listed
 	n.bondSeen, n.devPort = cmp.Or(other.bondSeen, n.bondSeen), cmp.Or(other.devPort, n.devPort)
 	n.driverHint, n.statisticsGap = cmp.Or(other.driverHint, n.driverHint), cmp.Or(other.statisticsGap, n.statisticsGap)
-	n.vfMACs = append(n.vfMACs, other.vfMACs...)
+	n.missing, n.vfMACs = n.missing || other.missing, append(n.vfMACs, other.vfMACs...)
 	n.enabled.absorb(&other.enabled)
 	n.up.absorb(&other.up)
+	n.hadLink.absorb(&other.hadLink)
 	n.addressed.absorb(&other.addressed)
 	n.mtu.absorb(&other.mtu)
 	n.speed.absorb(&other.speed)
@@ -195,6 +203,7 @@ type rdmaPort struct {
 	rate              stated[fabric.Speed]
 	activeMTU         stated[fabric.Bytes]
 	gids              gidTables
+	gidSlots          stated[int]
 
 	defaultToS, forcedToS stated[fabric.ToS]
 	defaultV2             stated[bool]
@@ -208,6 +217,7 @@ type rdmaPort struct {
 func (p *rdmaPort) absorb(other *rdmaPort) {
 	keep(&p.mac, other.mac)
 	p.gids, p.countersGap = append(p.gids, other.gids...), cmp.Or(other.countersGap, p.countersGap)
+	p.gidSlots.absorb(&other.gidSlots)
 	p.netdev.absorb(&other.netdev)
 	p.ethernet.absorb(&other.ethernet)
 	p.logical.absorb(&other.logical)

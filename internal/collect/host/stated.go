@@ -79,7 +79,7 @@ func (s *stated[T]) fact(h *host, what subject, absent *fabric.Gap) fabric.Fact[
 	case s.gap == nil:
 		return fabric.Unknown[T](*absent)
 	}
-	gap := *s.gap
+	gap := h.withoutNames(*s.gap)
 	if gap.Remedy == "" && absent != nil {
 		gap.Remedy = absent.Remedy
 	}

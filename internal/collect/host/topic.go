@@ -112,6 +112,8 @@ type KernelFile struct {
 	Except string
 	// Only and Without are texts that a line must have, or must not have, to be worth keeping.
 	Only, Without string
+	// OnlyIfEmpty is true for a folder that the script lists only to show that it has no entries.
+	OnlyIfEmpty bool
 	// RoCEOnly is true for a file that an InfiniBand port is not asked for.
 	RoCEOnly bool
 	// FallbackOf is the family whose other Congestion files make this one needless. No other family has it.

@@ -136,7 +136,7 @@ func (h *host) congestionModel(owner string, family fabric.Driver, places ...con
 func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fabric.Fact[T] {
 	switch n, known := fact.Get(); {
 	case known && (n < 0 || n >= limit):
-		gap := notUnderstood(fact.Source().String(), strconv.FormatInt(n, 10))
+		gap := notUnderstood(path.Base(fact.Source().What), strconv.FormatInt(n, 10))
 		gap.Remedy = "check the file by hand"
 		return fabric.Unknown[T](gap)
 	case !known && fact.Gap() == fabric.Gap{}:

@@ -16,7 +16,7 @@ var deviceTopic = topic{
 		// The list of devices, and of each one's ports, is where every walk starts.
 		{Path: "/sys/class/infiniband", Kind: Folder, Not: Live | Script, read: readDeviceList},
 		{Scope: OnDevice, Path: "ports", Kind: Folder, Not: Live | Script, read: readDeviceFolder},
-		{Scope: OnDevice, Path: "", Kind: Link, Not: Script, read: readDeviceFolder},
+		{Scope: OnDevice, Path: "", Kind: Link, read: readDeviceFolder},
 		{Path: "/dev/infiniband", Kind: Folder, read: readVerbsNodes},
 		{
 			Scope: OnRDMAHost, Path: "/sys/class/infiniband_verbs/uverbs*/ibdev", Kind: Text,

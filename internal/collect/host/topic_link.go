@@ -16,6 +16,7 @@ var linkTopic = topic{
 		{Scope: OnNetdev, Path: "flags", Kind: Text, When: WithoutNetlink, read: func(f *file) { store(f, &f.netdev.enabled, isFlaggedUp) }},
 		{Scope: OnNetdev, Path: "carrier", When: WithoutNetlink, read: func(f *file) { storeIfValid(f, &f.netdev.up, onOff) }},
 		{Scope: OnNetdev, Path: "operstate", When: WithoutNetlink, Not: Script, read: func(f *file) { storeIfValid(f, &f.netdev.up, isOperating) }},
+		{Scope: OnWire, Path: "carrier_up_count", read: func(f *file) { storeIfValid(f, &f.netdev.hadLink, isAboveZero) }},
 		{Scope: OnWire, Path: "speed", read: readSpeed},
 
 		{Scope: OnNetdev, Path: "ifindex", Not: Script},
@@ -30,7 +31,11 @@ var linkTopic = topic{
 		{Scope: OnNetdev, Path: "lower_*", Kind: Link, Not: Live | Script, read: ifText(readLower)},
 		{Path: "/proc/net/bonding/*", Not: Live | Script, read: ifText(func(f *file) { f.h.readBonding(path.Base(f.path), f.text, f.from()) })},
 	},
-	commands: []Command{{Scope: OnRDMAHost, Line: "ip -d address show"}, {Scope: OnWire, Line: "ethtool -i {netdev}"}},
+	commands: []Command{
+		{Scope: OnRDMAHost, Line: "ip -d address show"},
+		{Scope: OnRDMAHost, Line: "ip route show default", If: onOwnSysfs},
+		{Scope: OnWire, Line: "ethtool -i {netdev}"},
+	},
 	formats: []*format{
 		{
 			name: "ip", parse: parseIP,
@@ -41,6 +46,10 @@ var linkTopic = topic{
 				},
 				json: func(j jsonHead) bool { return j.isList && j.has("ifname") && j.has("mtu", "addr_info") },
 			},
+		},
+		{
+			name: "ip route", parse: parseRoutes,
+			command: command{programs: []input.Program{{Name: "ip", NeedsPrompt: true}}, takes: isRouteListing},
 		},
 		{
 			name: "ethtool", parse: parseLinkSettings, content: content{headings: []string{"Settings for "}},
@@ -78,6 +87,8 @@ func netdevMTU(text string) (fabric.Bytes, bool) {
 	mtu, ok := number(text, maxMTU)
 	return fabric.Bytes(mtu), ok && mtu > 0
 }
+
+func isAboveZero(text string) (above, ok bool) { return strings.Trim(text, "0") != "", isDigits(text) }
 
 func isFlaggedUp(text string) (up, ok bool) {
 	flags, ok := integer(16)(text)

@@ -25,8 +25,9 @@ var pcieTopic = topic{
 		}},
 		// The walk lists an RDMA device's netdevs.
 		{Scope: OnFunction, Path: "net", Kind: Folder, Not: Live | Script, read: func(f *file) {
-			f.slot.netdevs = strings.Fields(strings.Clone(f.text))
+			f.slot.netdevs, f.slot.netdevsListed = strings.Fields(strings.Clone(f.text)), f.siblings
 		}},
+		{Scope: OnFunction, Path: "sriov_numvfs", read: func(f *file) { f.slot.hasVFs = isDigits(f.text) && f.text != "0" }},
 		{Scope: OnFunction, Path: "current_link_speed", read: func(f *file) { storeIfValid(f, &f.slot.speed, gigaTransfers) }},
 		{Scope: OnFunction, Path: "current_link_width", read: func(f *file) { storeIfValid(f, &f.slot.width, lanes) }},
 		{Scope: OnFunction, Path: "max_link_speed", read: func(f *file) { storeIfValid(f, &f.slot.maxSpeed, gigaTransfers) }},
@@ -72,7 +73,9 @@ type pciSlot struct {
 	virtual         bool
 	parentAddress   string   // of a VF's physical function
 	parentNetdevs   []string // of a VF's physical function
+	hasVFs          bool
 	netdevs         []string
+	netdevsListed   bool // netdevs has all that are in this network namespace
 	speed, maxSpeed stated[float64]
 	width, maxWidth stated[int]
 	congestion      congestion
@@ -82,7 +85,7 @@ type pciSlot struct {
 func (s *pciSlot) absorb(other *pciSlot) {
 	keep(&s.driver, other.driver)
 	keep(&s.parentAddress, other.parentAddress)
-	s.virtual = s.virtual || other.virtual
+	s.virtual, s.hasVFs, s.netdevsListed = s.virtual || other.virtual, s.hasVFs || other.hasVFs, s.netdevsListed || other.netdevsListed
 	s.parentNetdevs, s.netdevs = append(s.parentNetdevs, other.parentNetdevs...), append(s.netdevs, other.netdevs...)
 	s.speed.absorb(&other.speed)
 	s.maxSpeed.absorb(&other.maxSpeed)

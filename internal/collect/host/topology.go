@@ -118,6 +118,9 @@ func (s *stack) resolve(routes []*route) {
 	slices.SortStableFunc(ordered, func(a, b *route) int { return a.rank() - b.rank() })
 	starts := map[*route][]*netdev{}
 	for _, r := range ordered {
+		if r.model.InPod = s.isInPod(r); r.model.InPod {
+			continue
+		}
 		if n := s.start(r); n != nil {
 			if starts[r] = s.physical(n); len(starts[r]) == 1 {
 				claim(r, starts[r])
@@ -140,6 +143,20 @@ func (s *stack) resolve(routes []*route) {
 		}
 	}
 	s.pairLastTwo(routes, starts, owners)
+	for _, r := range routes {
+		r.shareParent()
+	}
+}
+
+// shareParent tells the netdev of a virtual function what only its RDMA device showed: whose function it is.
+func (r *route) shareParent() {
+	own := r.port.device.slot
+	if own == nil || !own.virtual || len(r.netdevs) != 1 || !slices.Contains(own.netdevs, r.netdevs[0].name) {
+		return
+	}
+	if n := r.netdevs[0]; n.slot == nil || !n.slot.virtual && !n.slot.address.Known() {
+		n.slot = own
+	}
 }
 
 func (r *route) rank() int {
@@ -218,7 +235,7 @@ func (n *netdev) isRepresentor() bool { return strings.Contains(n.portName, "pf"
 // pairLastTwo joins the only RDMA port that could be RoCE to the only netdev
 // whose NIC settings were supplied, when nothing else relates them.
 func (s *stack) pairLastTwo(routes []*route, starts map[*route][]*netdev, owners map[*netdev]*route) {
-	candidates := slices.DeleteFunc(slices.Clone(routes), func(r *route) bool { return r.rank() == 2 })
+	candidates := slices.DeleteFunc(slices.Clone(routes), func(r *route) bool { return r.rank() == 2 || r.model.InPod })
 	netdevs := slices.DeleteFunc(slices.Clone(s.netdevs), func(n *netdev) bool { return !n.qos.hasDCB() && n.statistics.Len() == 0 })
 	if len(candidates) == 1 && len(starts[candidates[0]]) == 0 && !candidates[0].port.netdev.seen() && len(netdevs) == 1 &&
 		owners[netdevs[0]] == nil {

@@ -86,6 +86,8 @@ func portRate(text string) (fabric.Speed, bool) {
 	return speed, err == nil
 }
 
+func tableSize(text string) (int, bool) { return number(text, maxGIDIndex+1) }
+
 func activeMTU(text string) (fabric.Bytes, bool) {
 	mtu, ok := number(firstWord(text), 4096)
 	return fabric.Bytes(mtu), ok && mtu >= 256
@@ -175,6 +177,7 @@ func (r *deviceReport) read(key, value string, number int, line string) {
 		setField(o, &r.currentPort().ethernet, value, number, isEthernet)
 	case "gid_tbl_len":
 		r.table(number)
+		setField(o, &r.currentPort().gidSlots, value, number, tableSize)
 	default:
 		if strings.HasPrefix(key, "GID[") {
 			r.readGID(key, value, number, line)

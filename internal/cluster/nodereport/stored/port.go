@@ -147,7 +147,7 @@ func (p Port) Model(source fabric.Source) *fabric.Port {
 		},
 		NIC: &fabric.NIC{Driver: driver},
 		RDMA: &fabric.RDMA{
-			Device: p.RDMADevice, Number: p.RDMAPort, Driver: driver,
+			Device: p.RDMADevice, Number: p.RDMAPort, Driver: driver, Chosen: true,
 			Protocol: fabric.Known(fabric.RoCE, source), ActiveMTU: fact(p.ActiveMTU, source),
 		},
 	}

@@ -34,6 +34,7 @@ at() {
 
 link() { if [ -L "$1" ]; then at readlink "$1"; fi; }
 each_file() { for file in $1; do at cat "$file"; done; }
+each_empty() { for folder in $1; do [ -n "$(ls "$folder" 2>&1)" ] || at ls "$folder"; done; }
 
 read_host() {
 	@HOST@

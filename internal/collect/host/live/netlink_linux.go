@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"errors"
+	"net"
 	"strconv"
 
 	"github.com/vishvananda/netlink"
@@ -48,12 +49,26 @@ func (kernel) Links(withVFs bool) ([]snapshot.Link, error) {
 	for _, address := range addresses {
 		prefixes[address.LinkIndex] = append(prefixes[address.LinkIndex], address.IPNet.String())
 	}
+	outward, routed := defaultRouteLink()
 	described := make([]snapshot.Link, len(links))
 	for i, link := range links {
 		described[i] = describe(link, names)
 		described[i].Addresses = prefixes[link.Attrs().Index]
+		if routed {
+			described[i].DefaultRoute = new(link.Attrs().Index == outward)
+		}
 	}
 	return described, nil
+}
+
+// defaultRouteLink returns the index of the link that the default route leaves through, or zero. It asks for the route to
+// an address that is reserved for documentation, which sends nothing, and costs far less than a dump of a router's table.
+func defaultRouteLink() (index int, known bool) {
+	routes, err := netlink.RouteGet(net.IPv4(203, 0, 113, 254))
+	if err != nil || len(routes) == 0 {
+		return 0, errors.Is(err, unix.ENETUNREACH)
+	}
+	return routes[0].LinkIndex, true
 }
 
 func linksWithoutVFs() ([]netlink.Link, error) {

@@ -88,6 +88,8 @@ func printFile(file *host.KernelFile, folder string) (condition, line string) {
 	switch pattern = `"` + pattern + `"`; {
 	case file.Kind == host.Link:
 		return condition, "link " + pattern
+	case file.OnlyIfEmpty:
+		return condition, "each_empty " + pattern
 	case file.Kind == host.Folder:
 		return condition, "at ls " + pattern
 	case file.Kind == host.Unlabelled:

@@ -110,6 +110,8 @@ type Link struct {
 	BusAddress  string   `json:"bus_address,omitempty"`
 	Addresses   []string `json:"addresses,omitempty"`
 	VFAddresses []string `json:"vf_addresses,omitempty"`
+	// DefaultRoute is true if the preferred IPv4 default route leaves through it, and nil if routes were not read.
+	DefaultRoute *bool `json:"default_route,omitempty"`
 }
 
 // Pause is the state of 802.3x pause.

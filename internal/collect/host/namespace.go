@@ -1,0 +1,47 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/rocevet/rocevet/internal/fabric"
+)
+
+// isElsewhere reports whether a netdev is in another network namespace. A GID table
+// names the netdevs of pods too, and nothing else on the host knows them.
+func (h *host) isElsewhere(n *netdev) bool {
+	described := n.mtu.seen() || n.up.seen() || n.addressed.seen() || n.driver.seen() || n.mac != "" || n.kind != "" || n.qos.hasDCB()
+	return !described && (n.missing || h.linksListed)
+}
+
+// isInPod reports whether the netdev of an RDMA port's own function is in another network namespace.
+func (s *stack) isInPod(r *route) bool {
+	slot := r.port.device.slot
+	if r.port.netdev.seen() || s.inSlot(slot, r.port.number) != nil {
+		return false
+	}
+	var named []*netdev
+	for _, gid := range r.gids {
+		if gid.Netdev != "" {
+			named = append(named, s.h.netdev(gid.Netdev))
+		}
+	}
+	// A pod's netdev may have the name of one on the host, so the function's own list counts first.
+	if slot != nil && slot.netdevsListed && len(slot.netdevs) == 0 {
+		return slot.virtual || len(named) > 0
+	}
+	return len(named) > 0 && !slices.ContainsFunc(named, func(n *netdev) bool {
+		return !s.h.isElsewhere(n) || !n.missing && (slot == nil || !slot.virtual)
+	})
+}
+
+// carrierOf returns the host's netdev that has a GID's address, or nil.
+func (s *stack) carrierOf(r *route, gid fabric.GID) *netdev {
+	if gid.Netdev == "" || r.model.InPod {
+		return nil
+	}
+	// Another adapter's netdev cannot be above this port, so that name is a pod's too.
+	if n := s.h.netdev(gid.Netdev); !s.h.isElsewhere(n) && (n.slot == nil || !n.isPhysical() || slices.Contains(r.netdevs, n)) {
+		return n
+	}
+	return nil
+}
