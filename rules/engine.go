@@ -35,6 +35,10 @@ type view struct {
 	islands map[*fabric.Device]int
 	// edges are the switches that hosts in scope are cabled to.
 	edges []*fabric.Device
+	// withoutRoCE holds what shows that a switch carries no RoCE.
+	withoutRoCE map[*fabric.Device]string
+	// doubtful are the switch ports that are out of scope, and may be uplinks.
+	doubtful []fabric.Endpoint
 	// inScope holds the ports that are judged.
 	inScope map[*fabric.Port]bool
 	// roles holds what else the choice of scope found out about the hosts' ports.
@@ -101,6 +105,9 @@ func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) 
 }
 
 func (a *audit) judgeDevice(d *fabric.Device) {
+	if a.withoutRoCE[d] != "" && a.portsInScope(d) == 0 {
+		return
+	}
 	for _, t := range topics {
 		deviceChecks, portChecks := t.switches, t.switchPorts
 		if d.Kind == fabric.Host {

@@ -16,10 +16,10 @@ func (a *audit) chooseScope() {
 			a.scopeDevice(d, hostScope)
 		}
 	}
-	switchScope := a.switchScope()
+	switchScope := a.newSwitchScope()
 	for _, d := range a.model.Devices {
 		if d.Kind == fabric.Switch {
-			a.scopeDevice(d, switchScope(d))
+			a.scopeDevice(d, switchScope.of(d))
 		}
 	}
 	a.result.Coverage.Ports = len(a.inScope)

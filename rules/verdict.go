@@ -50,7 +50,7 @@ func (a *audit) conclude() {
 	}
 	for _, d := range a.model.Devices {
 		verdict := worse(verdicts[d.Name], Ready)
-		if a.portsInScope(d) == 0 {
+		if a.portsInScope(d) == 0 && (a.withoutRoCE[d] == "" || len(a.inScope) == 0) {
 			verdict = worse(verdict, Incomplete)
 		}
 		result.Verdict = worse(result.Verdict, verdict)

@@ -537,6 +537,19 @@ groups:
           summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: This port is where a pause storm starts."
           description: "Pause travels against the data, so one receiver that cannot keep up stalls senders all over the fabric. First check: See whether data still flows at the origin: if none does its NIC has hung, and otherwise it is a slow receiver. Fix: Repair the origin, or shut its port to free the others. The victims need no change."
           runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricstorm-origin
+      - alert: RoCEConfigDrift
+        expr: |-
+          roce_rule_status{rule="fabric/unjudged", status="fail"}
+          or roce_rule_status{rule="fabric/unjudged", status="warn"}
+          and ignoring (status) last_over_time(roce_rule_status{rule="fabric/unjudged", status="pass"}[1d])
+        for: 2m
+        labels:
+          rule: fabric/unjudged
+          severity: '{{ if eq $labels.status "fail" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.netdev }} {{ . }}{{ end }}: A switch or an uplink that may carry RoCE could not be judged."
+          description: "One hop without PFC and ECN drops RoCE packets, however well the others are set. First check: Find out whether RoCE traffic crosses the switch or the port. Fix: Name its ports in the profile's `scope.include` if it carries RoCE, and in `scope.exclude` if it does not."
+          runbook_url: https://github.com/rocevet/rocevet/blob/main/docs/rules.md#fabricunjudged
       - alert: RoCELinkFault
         expr: |-
           last_over_time(roce_rule_status{rule="path/reach", status="fail"}[2m])

@@ -70,6 +70,7 @@ type Port struct {
 	Aggregate string
 	// Gateways are the routed interfaces above a switch port. Ports share them.
 	Gateways []*Gateway
+	Use      Use
 
 	Enabled Fact[bool]   `what:"the administrative state"` // administratively up
 	Up      Fact[bool]   `what:"the link state"`           // has a link
@@ -95,6 +96,8 @@ type Neighbour struct {
 	PortDescription string
 	// Intended is true for a design table, and false for what LLDP saw.
 	Intended bool
+	// Described is true when only the descriptions of the two ports say so. It comes with Intended.
+	Described bool
 	// Supplied is true when the device is among the inputs, even if the port is not.
 	Supplied bool
 	// Advertised holds the neighbour's DCBX settings, or is nil.

@@ -1,5 +1,5 @@
-// Package topology finds the links of a fabric, from what LLDP saw and from
-// cabling tables.
+// Package topology finds the links of a fabric, from what LLDP saw, cabling
+// tables, the addresses of ports and their descriptions.
 package topology
 
 import (
@@ -9,21 +9,26 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// Join sets the model's links from its ports' neighbours. What LLDP saw wins
-// over what a table intends, and a disagreement is noted.
+// Join sets the model's links from its ports' neighbours. What LLDP saw wins over
+// what a table intends, that over a shared subnet, and that over descriptions.
 func Join(model *fabric.Fabric) {
 	j := joiner{model, newDirectory(model), map[*fabric.Port]fabric.Link{}, map[fabric.Note]bool{}}
 	for _, note := range model.Notes {
 		j.noted[note] = true
 	}
 	model.Links = nil
-	for _, intended := range []bool{false, true} {
-		for _, d := range model.Devices {
-			for _, p := range d.Ports {
-				for i := range p.Neighbours {
-					if p.Neighbours[i].Intended == intended {
-						j.join(fabric.Endpoint{Device: d, Port: p}, &p.Neighbours[i])
-					}
+	j.joinNeighbours(func(n *fabric.Neighbour) bool { return !n.Intended })
+	j.joinNeighbours(func(n *fabric.Neighbour) bool { return n.Intended && !n.Described })
+	j.joinSubnets()
+	j.joinNeighbours(func(n *fabric.Neighbour) bool { return n.Described })
+}
+
+func (j *joiner) joinNeighbours(wanted func(*fabric.Neighbour) bool) {
+	for _, d := range j.model.Devices {
+		for _, p := range d.Ports {
+			for i := range p.Neighbours {
+				if wanted(&p.Neighbours[i]) {
+					j.join(fabric.Endpoint{Device: d, Port: p}, &p.Neighbours[i])
 				}
 			}
 		}
@@ -43,7 +48,9 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 	if far.Device == near.Device && near.Device.Kind == fabric.Host {
 		return
 	}
-	n.Supplied = far.Device != nil
+	if n.Supplied = far.Device != nil; n.Described && n.Port == "" {
+		return
+	}
 	if far.Port == nil && far.Device != nil {
 		far.Port = unlistedPort(far.Device, n.Port)
 	}
@@ -68,8 +75,12 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 			return
 		}
 	}
-	link := fabric.Link{A: near, B: far, Source: n.Source}
-	j.linked[near.Port], j.linked[far.Port] = link, fabric.Link{A: far, B: near, Source: n.Source}
+	j.link(near, far, n.Source)
+}
+
+func (j *joiner) link(near, far fabric.Endpoint, source fabric.Source) {
+	link := fabric.Link{A: near, B: far, Source: source}
+	j.linked[near.Port], j.linked[far.Port] = link, fabric.Link{A: far, B: near, Source: source}
 	j.model.Links = append(j.model.Links, link)
 }
 

@@ -1,9 +1,11 @@
 package switches
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/topology"
 )
 
 // assemble adds one device for each switch that the parts are about.
@@ -11,7 +13,7 @@ func assemble(families []*family, parts []*claimed, model *fabric.Fabric) {
 	for _, f := range families {
 		findOwners(slices.DeleteFunc(slices.Clone(parts), func(p *claimed) bool { return p.family != f }))
 	}
-	a := assembler{families: families, model: model, shelf: newShelf(parts)}
+	a := assembler{families: families, model: model, shelf: newShelf(parts), described: map[*fabric.Device]topology.Descriptions{}}
 	for _, p := range parts {
 		p.Block.At = p.taken()
 		model.Notes = append(model.Notes, p.Notes...)
@@ -24,15 +26,15 @@ func assemble(families []*family, parts []*claimed, model *fabric.Fabric) {
 		groups[i] = nil
 	}
 	a.namePortsOfNeighbours()
+	topology.ReadDescriptions(a.described)
 	model.Notes = append(model.Notes, a.shelf.notes()...)
 }
 
 type assembler struct {
-	families []*family
-	model    *fabric.Fabric
-	shelf    *shelf
-	// descriptions holds each switch's Built.Descriptions.
-	descriptions fabric.Directory[map[string]string]
+	families  []*family
+	model     *fabric.Fabric
+	shelf     *shelf
+	described map[*fabric.Device]topology.Descriptions
 	// listingDescriptions are the switches of a system that ListsDescriptions.
 	listingDescriptions []*fabric.Device
 }
@@ -43,7 +45,7 @@ func (a *assembler) addSwitch(parts []*claimed) {
 	name := parts[max(0, slices.IndexFunc(parts, func(p *claimed) bool { return p.Role == Whole }))].owner
 	var configured, others []*fabric.Device
 	var used []*Part
-	listsDescriptions := false
+	listsDescriptions, descriptions := false, topology.Descriptions{}
 	for _, f := range a.families {
 		own := slices.DeleteFunc(slices.Clone(parts), func(p *claimed) bool { return p.family != f })
 		if len(own) == 0 {
@@ -54,10 +56,11 @@ func (a *assembler) addSwitch(parts []*claimed) {
 		a.model.Notes = append(a.model.Notes, notes...)
 		used, listsDescriptions = append(used, kept...), listsDescriptions || system.ListsDescriptions
 		for _, draft := range draftsOf(name, kept) {
-			if device := a.build(system, draft); len(draft.Configs()) > 0 {
-				configured = append(configured, device)
+			built := a.build(system, draft)
+			if maps.Copy(descriptions, built.Descriptions); len(draft.Configs()) > 0 {
+				configured = append(configured, built.Device)
 			} else {
-				others = append(others, device)
+				others = append(others, built.Device)
 			}
 		}
 	}
@@ -74,22 +77,19 @@ func (a *assembler) addSwitch(parts []*claimed) {
 			reports = append(reports, p.Report)
 		}
 	}
-	a.model.Devices = append(a.model.Devices, device)
+	a.model.Devices, a.described[device] = append(a.model.Devices, device), descriptions
 	a.model.Notes = append(append(a.model.Notes, notes...), apply(device, reports)...)
 	if listsDescriptions {
 		a.listingDescriptions = append(a.listingDescriptions, device)
 	}
 }
 
-func (a *assembler) build(system System, draft Draft) *fabric.Device {
+func (a *assembler) build(system System, draft Draft) Built {
 	draft.Table = a.shelf.find(draft)
 	built := system.Build(draft)
 	built.Device.Name, built.Device.Kind, built.Device.OS = draft.Name, fabric.Switch, system.OS
-	if len(built.Descriptions) > 0 {
-		a.descriptions.Add(draft.Name, built.Descriptions)
-	}
 	a.model.Notes = append(a.model.Notes, built.Notes...)
-	return built.Device
+	return built
 }
 
 // chooseSystem lets configurations outweigh reports, and one that names itself
@@ -150,10 +150,24 @@ func draftsOf(name string, parts []*Part) (drafts []Draft) {
 
 // namePortsOfNeighbours puts a port's name where a table gave its description.
 func (a *assembler) namePortsOfNeighbours() {
+	if len(a.listingDescriptions) == 0 {
+		return
+	}
+	var ports fabric.Directory[map[string]string] // by description, or "" if several have it
+	for device, descriptions := range a.described {
+		named := map[string]string{}
+		for port, description := range descriptions {
+			if _, taken := named[description]; taken {
+				port = ""
+			}
+			named[description] = port
+		}
+		ports.Add(device.Name, named)
+	}
 	for _, device := range a.listingDescriptions {
 		for _, port := range device.Ports {
 			for i, n := range port.Neighbours {
-				if name := a.descriptions.Get(n.Device)[n.Port]; name != "" {
+				if name := ports.Get(n.Device)[n.Port]; name != "" {
 					port.Neighbours[i].Port = name
 				}
 			}

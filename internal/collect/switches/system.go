@@ -7,6 +7,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/topology"
 )
 
 // System is one switch OS.
@@ -103,11 +104,9 @@ func (d Draft) Configs() []*Part {
 
 // Built is a device as its configuration has it. The assembler adds the reports.
 type Built struct {
-	Device *fabric.Device
-	Notes  []fabric.Note
-	// Descriptions gives the port that has each description, or "" if several have
-	// it. They stay out of the model, because a description can hold anything.
-	Descriptions map[string]string
+	Device       *fabric.Device
+	Notes        []fabric.Note
+	Descriptions topology.Descriptions
 }
 
 // Reported returns the parts for a report, which may be nil.

@@ -7,6 +7,7 @@ import (
 	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/collect/switches"
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/topology"
 )
 
 // maxNotes keeps a file of nonsense from filling a report. Its facts are unknown all the same.
@@ -18,16 +19,15 @@ type Builder struct {
 	// Excerpt is true when only a part of the configuration was supplied, so
 	// that a missing line proves nothing.
 	Excerpt bool
-	// Descriptions gives the port that has each description, or "" if several have it.
-	Descriptions map[string]string
 
-	blocks     []input.Block
-	notes      []fabric.Note
-	defects    map[fabric.Defect]bool
-	used       map[*Section]bool
-	gaps       switches.Gaps
-	classes    switches.ClassStore
-	conditions map[*Section]Condition
+	descriptions topology.Descriptions
+	blocks       []input.Block
+	notes        []fabric.Note
+	defects      map[fabric.Defect]bool
+	used         map[*Section]bool
+	gaps         switches.Gaps
+	classes      switches.ClassStore
+	conditions   map[*Section]Condition
 }
 
 func newBuilder(name string, os fabric.OS, parts []*switches.Part) *Builder {
@@ -38,12 +38,19 @@ func newBuilder(name string, os fabric.OS, parts []*switches.Part) *Builder {
 		Device:  &fabric.Device{Name: name, Kind: fabric.Switch, OS: os},
 		Excerpt: !slices.ContainsFunc(parts, isFull),
 		defects: map[fabric.Defect]bool{}, used: map[*Section]bool{}, gaps: switches.Gaps{},
-		Descriptions: map[string]string{}, conditions: map[*Section]Condition{},
+		descriptions: topology.Descriptions{}, conditions: map[*Section]Condition{},
 	}
 	for _, p := range parts {
 		b.blocks = append(b.blocks, p.Block)
 	}
 	return b
+}
+
+// Describe records a port's description, if it has one.
+func (b *Builder) Describe(p *Port, description string) {
+	if description != "" {
+		b.descriptions[p.Name] = description
+	}
 }
 
 // Default is the source of a value that the system has when nothing sets it.

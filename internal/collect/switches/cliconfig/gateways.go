@@ -2,8 +2,6 @@ package cliconfig
 
 import (
 	"cmp"
-	"fmt"
-	"net"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,14 +59,18 @@ type Routing struct {
 // Gateways are the routed interfaces of one switch.
 type Gateways struct {
 	Routing
-	vlans    []int
-	byVLAN   map[int]*fabric.Gateway
-	byParent map[sectionID][]*fabric.Gateway // by the number of the port or port-channel
+	vlans         []int
+	byVLAN        map[int]*fabric.Gateway
+	byParent      map[sectionID][]*fabric.Gateway // by the number of the port or port-channel
+	subinterfaces map[sectionID]Layers
 }
 
 // ReadGateways finds the VLAN interfaces and subinterfaces that have an address and are not shut down.
 func (b *Builder) ReadGateways(root *Section, routing Routing) Gateways {
-	all := Gateways{Routing: routing, byVLAN: map[int]*fabric.Gateway{}, byParent: map[sectionID][]*fabric.Gateway{}}
+	all := Gateways{
+		Routing: routing, byVLAN: map[int]*fabric.Gateway{}, byParent: map[sectionID][]*fabric.Gateway{},
+		subinterfaces: map[sectionID]Layers{},
+	}
 	for _, section := range root.Children(KindInterface) {
 		if !(Layers{section}).Has(addressKeys...) || section.Get("shutdown").IsSet() {
 			continue
@@ -85,6 +87,7 @@ func (b *Builder) ReadGateways(root *Section, routing Routing) Gateways {
 				parent.kind = KindChannel
 			}
 			all.byParent[parent] = append(all.byParent[parent], gateway)
+			all.subinterfaces[parent] = append(all.subinterfaces[parent], section)
 		}
 	}
 	return all
@@ -110,25 +113,22 @@ func (b *Builder) gateway(section *Section, overhead fabric.Bytes) *fabric.Gatew
 			gateway.MTU = Unknown[fabric.Bytes](b, doubt.Gap)
 		}
 	}
-	for _, key := range addressKeys {
-		for _, line := range section.All(key) {
-			address, mask, hasMask := strings.Cut(line.Name(0), " ")
-			if hasMask {
-				bits, _ := net.IPMask(net.ParseIP(mask).To4()).Size()
-				address = fmt.Sprint(address, "/", bits)
-			}
-			gateway.AddAddress(address)
-		}
+	for _, address := range addressesOf(section).Addresses {
+		gateway.Subnets = append(gateway.Subnets, address.Value().Masked())
 	}
 	return gateway
 }
 
-// Above returns the gateways of a port.
-func (g Gateways) Above(p *Port, layers Layers) []*fabric.Gateway {
+// Place sets a port's use, and the gateways above it.
+func (g Gateways) Place(p *Port, layers Layers) {
 	parent := sectionID{KindPort, strings.TrimLeft(strings.ToLower(p.Name), "ethrn")}
 	if group := layers.Get("channel-group"); group != nil {
 		parent = sectionID{KindChannel, group.Name(0)}
 	}
+	p.Use, p.Gateways = useOf(layers, g.subinterfaces[parent]), g.above(parent, layers)
+}
+
+func (g Gateways) above(parent sectionID, layers Layers) []*fabric.Gateway {
 	gateways := slices.Clip(g.byParent[parent])
 	if switchport := layers.Get("switchport"); len(g.vlans) == 0 || layers.Has("ip address") ||
 		(switchport != nil && switchport.No && !layers.Has("switchport mode")) {

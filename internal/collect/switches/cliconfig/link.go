@@ -20,7 +20,7 @@ var LinkCommands = slices.Concat([]Command{
 	{Head: "flowcontrol receive", Args: `(on|off|desired)`, Topics: LinkPause},
 	{Head: "flowcontrol send", Args: `(on|off|desired)`, Topics: LinkPause},
 	{Head: "flowcontrol transmit", Key: "flowcontrol send", Args: `(on|off|desired)`, Topics: LinkPause},
-}, vlanCommands, Ignore("vrf", "ip vrf forwarding"))
+}, vlanCommands, useCommands, Ignore("vrf", "ip vrf forwarding"))
 
 // CommonSections open sections that the languages share and that hold no QoS.
 var CommonSections = Skip("router", "vlan", "vrf", "line", "control-plane", "route-map", "monitor session", "aaa group",
@@ -70,6 +70,7 @@ func (b *Builder) ReadLink(p *Port, layers Layers, channel string) {
 	default:
 		p.QoS.GlobalPause = fabric.Known(pause, b.Default("flowcontrol off"))
 	}
+	b.Describe(p, descriptionOf(layers))
 	p.Doubt(layers.Doubts()...)
 }
 

@@ -114,5 +114,5 @@ func (d Dialect) build(draft switches.Draft) switches.Built {
 		d.Build(b, b.blocks)
 	}
 	b.Device.Defects = switches.SortedDefects(b.defects)
-	return switches.Built{Device: b.Device, Notes: b.notes, Descriptions: b.Descriptions}
+	return switches.Built{Device: b.Device, Notes: b.notes, Descriptions: b.descriptions}
 }

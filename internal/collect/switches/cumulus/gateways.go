@@ -2,7 +2,6 @@ package cumulus
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +22,7 @@ func asWord(text string) ([]string, bool) { return []string{strings.Clone(text)}
 // readRouted returns those that state an MTU. The default carries any RoCE packet.
 func (b *builder) readRouted() (routed []routedInterface) {
 	for _, name := range b.root.find("interface").keys() {
-		addresses := slices.Concat(b.setting(name, "ip", "address").keys(), b.setting(name, "ipv4", "address").
-			keys(), b.setting(name, "ipv6", "address").keys())
+		addresses := b.addresses(name)
 		mtu := read(b.setting(name, "link", "mtu"), asMTU)
 		if len(addresses) == 0 || switches.IsUnstated(mtu) || read(b.setting(name, "link", "state"), asLinkState).Value() == "down" {
 			continue

@@ -24,11 +24,12 @@ const (
 // build makes the device. Ports that only `nv show` names get the global settings too.
 func (b *builder) build(name string, shownPorts []string) *fabric.Device {
 	device := &fabric.Device{Name: name, Kind: fabric.Switch, OS: fabric.Cumulus, Pools: b.pools}
-	configured := b.portNames()
+	configured, uses := b.portNames(), b.readUses()
 	names := slices.Concat(slices.Collect(maps.Keys(configured)), shownPorts)
 	slices.SortFunc(names, fabric.CompareNames)
 	for _, name := range slices.Compact(names) {
 		port := b.port(name)
+		port.Use = uses[cmp.Or(port.Aggregate, name)]
 		if inUse, listed := configured[name]; !listed {
 			port.Enabled = fabric.Fact[bool]{}
 		} else if !inUse {

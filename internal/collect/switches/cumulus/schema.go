@@ -66,6 +66,7 @@ var (
 	interfaces = &object{ids: interfaceNames, item: &object{open: true, fields: fields{
 		"bond": {open: true, fields: fields{"member": {ids: interfaceNames}}},
 		"ip":   addresses, "ipv4": addresses, "ipv6": addresses, "vlan": value(asName),
+		"description": value(asText), "router": {ids: asWord, item: ignored},
 		"bridge": within("domain", &object{ids: profileNames, item: &object{open: true, fields: fields{
 			"access": value(asName), "vlan": {ids: asWord, item: ignored},
 		}}}),
@@ -87,6 +88,7 @@ var (
 		}},
 		"bridge":    within("domain", &object{ids: profileNames, item: within("ageing", value(asSeconds))}),
 		"interface": interfaces,
+		"vrf":       {ids: asWord, item: within("router", within("bgp", within("neighbor", &object{ids: asNeighbours, item: ignored})))},
 		"qos":       qosSchema,
 	}}
 )

@@ -105,7 +105,7 @@ func build(draft switches.Draft) switches.Built {
 	policies, ports := shownOf(draft.Shown)
 	b := newBuilder(root, defaults, policies)
 	device := b.build(draft.Name, ports)
-	return switches.Built{Device: device, Notes: append(notes, b.notes...)}
+	return switches.Built{Device: device, Notes: append(notes, b.notes...), Descriptions: b.descriptions(device)}
 }
 
 // shownOf returns the policies that `nv show` reported, and the ports that it named.

@@ -61,7 +61,7 @@ func (d device) addPort(section *cli.Section) {
 		routed = switchport.No
 	}
 	d.readMTU(p, layers, routed)
-	p.Gateways = d.gateways.Above(p, layers)
+	d.gateways.Place(p, layers)
 	d.readClassification(p, layers, routed)
 	d.readPFC(p, layers)
 	p.QoS.Watchdog = d.watchdog(layers)

@@ -54,8 +54,11 @@ func build(b *cli.Builder, blocks []input.Block) {
 	slices.SortStableFunc(d.wildcards, func(a, b *node) int { return len(patternOf(b)) - len(patternOf(a)) })
 	d.readRanges()
 	names := d.portNames()
-	if len(names)*(d.service.size()+d.root.at("firewall").size()+d.root.at("vlans").size()+d.root.at("routing-instances").
-		size()+d.root.at("interfaces", "interface-range").size()) > maxVisits {
+	wordsPerPort := d.service.size() + d.root.at("interfaces", "interface-range").size()
+	for _, stanza := range []string{"firewall", "vlans", "routing-instances"} {
+		wordsPerPort += d.root.at(stanza).size()
+	}
+	if len(names)*wordsPerPort > maxVisits {
 		d.doubts, d.ranges = []cli.Doubt{d.TooLarge(d.at)}, nil
 		d.root, d.service, d.wildcards = &node{}, nil, nil
 	}
@@ -146,7 +149,7 @@ func (d *device) addPort(name string) {
 	p := d.NewPort(strings.Clone(name), queueCount)
 	link := d.interfaceLayers(name)
 	own, wild := d.serviceLayers(name)
-	d.describe(name, link.value("description").text())
+	d.Describe(p, strings.Clone(link.value("description").text()))
 	sized := link // a bundle gives its members its MTU, even if that is the default
 	if p.Aggregate = bundleOf(link); p.Aggregate != "" {
 		if bundle := d.interfaceLayers(p.Aggregate); bundle.at() != nil {
@@ -160,8 +163,9 @@ func (d *device) addPort(name string) {
 	for _, n := range slices.Concat(link, bound) {
 		p.Doubt(n.doubts(maxDepth)...)
 	}
+	p.Use = useOf(link)
 	// A wildcard also reaches the ports that nobody has set up.
-	p.QoS.Configured = len(own) > 0 || (len(wild) > 0 && (p.Aggregate != "" || isInUse(link)))
+	p.QoS.Configured = len(own) > 0 || (len(wild) > 0 && (p.Aggregate != "" || link.at("mtu") != nil || p.Use.Assigned()))
 	if disable := link.at("disable"); disable != nil {
 		p.Enabled = fabric.Known(false, disable.source())
 	}
@@ -187,22 +191,6 @@ func bundleOf(link layers) string {
 		return ""
 	}
 	return strings.Clone(slices.MaxFunc(bundles, func(a, b *node) int { return a.written - b.written }).word)
-}
-
-func (d *device) describe(port, description string) {
-	if _, taken := d.Descriptions[description]; taken {
-		port = ""
-	}
-	if description != "" {
-		d.Descriptions[description] = port
-	}
-}
-
-func isInUse(link layers) bool {
-	return link.at("mtu") != nil || slices.ContainsFunc(link.all("unit"), func(unit *node) bool {
-		return unit.at("vlan-id") != nil || unit.at("family", "inet", "address") != nil ||
-			unit.at("family", "inet6") != nil || unit.at("family", "ethernet-switching") != nil
-	})
 }
 
 func (d *device) speed(name string, link layers) fabric.Fact[fabric.Speed] {

@@ -59,7 +59,7 @@ func (d device) addPort(section *cli.Section) {
 	network := d.readNetworkQoS(p)
 	d.readPFC(p, mode, network.noDrop)
 	d.readMTU(p, layers, network.switchedMTU)
-	p.Gateways = d.gateways.Above(p, layers)
+	d.gateways.Place(p, layers)
 	d.readQueuing(p, policies)
 	p.QoS.Watchdog = d.watchdog(layers.Get(keyWatchdog))
 	p.NumberClasses()

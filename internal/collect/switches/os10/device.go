@@ -45,7 +45,7 @@ func (d device) addPort(section *cli.Section) {
 		Or(cli.Unknown[fabric.Bytes](d.Builder, fabric.Gap{
 			Detail: "the port or its port-channel has no `mtu`, and the default differs between releases",
 		}))
-	p.Gateways = d.gateways.Above(p, layers)
+	d.gateways.Place(p, layers)
 
 	policies := append(slices.Clip(layers), d.system)
 	d.readClassification(p, policies)

@@ -169,6 +169,9 @@ func (db *database) pack() fabric.PackedTables {
 	} {
 		for _, key := range slices.Sorted(maps.Keys(db.tables[table])) {
 			fields := db.tables[table][key].fields
+			if table == tablePort {
+				fields = slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.name == fieldDescription })
+			}
 			packer.Entry(table, key, len(fields))
 			for _, f := range fields {
 				packer.Field(f.name, f.value)

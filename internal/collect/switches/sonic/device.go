@@ -81,8 +81,10 @@ func (b *builder) build(name string) (*fabric.Device, []fabric.Note) {
 		device.CellSize = fabric.Known(b.asic.cell, metadata.source().As(fabric.Computed))
 	}
 	var groups []portGroups
+	uses := b.readUses()
 	for _, name := range b.portNames() {
 		port := b.port(name)
+		port.Use = uses[cmp.Or(port.Aggregate, name)]
 		device.Ports, groups = append(device.Ports, port), append(groups, b.setQoS(port))
 	}
 	b.sizePools(groups)

@@ -79,7 +79,8 @@ func (d *document) isRelevant() bool {
 
 func (d *document) keeps(table string) bool {
 	_, kept := schemas[table]
-	if (!kept || strings.HasPrefix(table, tableVLAN)) && tableLike.MatchString(table) && !strings.HasPrefix(table, "BUFFER_") {
+	isOther := !kept || strings.HasPrefix(table, tableVLAN) || strings.HasSuffix(table, tableInterface)
+	if isOther && tableLike.MatchString(table) && !strings.HasPrefix(table, "BUFFER_") {
 		d.hasOtherTables = true
 	}
 	return kept

@@ -5,34 +5,37 @@ import "strings"
 // The tables that are read. No other is kept, which is what keeps passwords,
 // keys and SNMP communities out of the model.
 const (
-	tableMetadata      = "DEVICE_METADATA"
-	tableVersions      = "VERSIONS"
-	tablePort          = "PORT"
-	tableChannel       = "PORTCHANNEL"
-	tableChannelMember = "PORTCHANNEL_MEMBER"
-	tableVLAN          = "VLAN"
-	tableVLANMember    = "VLAN_MEMBER"
-	tableVLANInterface = "VLAN_INTERFACE"
-	tableNeighbour     = "DEVICE_NEIGHBOR"
-	tableCable         = "CABLE_LENGTH"
-	tablePortQoS       = "PORT_QOS_MAP"
-	tableDSCPToTC      = "DSCP_TO_TC_MAP"
-	tablePCPToTC       = "DOT1P_TO_TC_MAP"
-	tableTCToGroup     = "TC_TO_PRIORITY_GROUP_MAP"
-	tableTCToQueue     = "TC_TO_QUEUE_MAP"
-	tableTCToDSCP      = "TC_TO_DSCP_MAP"
-	tablePFCToQueue    = "MAP_PFC_PRIORITY_TO_QUEUE"
-	tablePFCToGroup    = "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"
-	tableQueue         = "QUEUE"
-	tableWRED          = "WRED_PROFILE"
-	tableScheduler     = "SCHEDULER"
-	tableWatchdog      = "PFC_WD"
-	tablePool          = "BUFFER_POOL"
-	tableProfile       = "BUFFER_PROFILE"
-	tableGroupBuffer   = "BUFFER_PG"
-	tableQueueBuffer   = "BUFFER_QUEUE"
-	tableLossless      = "DEFAULT_LOSSLESS_BUFFER_PARAMETER"
-	tablePattern       = "LOSSLESS_TRAFFIC_PATTERN"
+	tableMetadata         = "DEVICE_METADATA"
+	tableVersions         = "VERSIONS"
+	tablePort             = "PORT"
+	tableChannel          = "PORTCHANNEL"
+	tableChannelMember    = "PORTCHANNEL_MEMBER"
+	tableVLAN             = "VLAN"
+	tableVLANMember       = "VLAN_MEMBER"
+	tableVLANInterface    = "VLAN_INTERFACE"
+	tableInterface        = "INTERFACE"
+	tableChannelInterface = "PORTCHANNEL_INTERFACE"
+	tableSubinterface     = "VLAN_SUB_INTERFACE"
+	tableNeighbour        = "DEVICE_NEIGHBOR"
+	tableCable            = "CABLE_LENGTH"
+	tablePortQoS          = "PORT_QOS_MAP"
+	tableDSCPToTC         = "DSCP_TO_TC_MAP"
+	tablePCPToTC          = "DOT1P_TO_TC_MAP"
+	tableTCToGroup        = "TC_TO_PRIORITY_GROUP_MAP"
+	tableTCToQueue        = "TC_TO_QUEUE_MAP"
+	tableTCToDSCP         = "TC_TO_DSCP_MAP"
+	tablePFCToQueue       = "MAP_PFC_PRIORITY_TO_QUEUE"
+	tablePFCToGroup       = "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"
+	tableQueue            = "QUEUE"
+	tableWRED             = "WRED_PROFILE"
+	tableScheduler        = "SCHEDULER"
+	tableWatchdog         = "PFC_WD"
+	tablePool             = "BUFFER_POOL"
+	tableProfile          = "BUFFER_PROFILE"
+	tableGroupBuffer      = "BUFFER_PG"
+	tableQueueBuffer      = "BUFFER_QUEUE"
+	tableLossless         = "DEFAULT_LOSSLESS_BUFFER_PARAMETER"
+	tablePattern          = "LOSSLESS_TRAFFIC_PATTERN"
 )
 
 // tableSchema says which fields of a table are kept.
@@ -49,23 +52,26 @@ type tableSchema struct {
 }
 
 var schemas = map[string]tableSchema{
-	tableMetadata:      {fields: strings.Fields("hostname hwsku platform type buffer_model asic_name")},
-	tableVersions:      {fields: strings.Fields("VERSION")},
-	tablePort:          {fields: strings.Fields("speed mtu admin_status alias lanes")},
-	tableChannel:       {fields: strings.Fields("mtu admin_status members")},
-	tableChannelMember: {fields: []string{}},
-	tableVLAN:          {fields: strings.Fields("mtu admin_status")},
-	tableVLANMember:    {fields: []string{}},
-	tableVLANInterface: {fields: []string{}},
-	tableNeighbour:     {fields: strings.Fields("name port local_port")},
-	tableCable:         {},
-	tableDSCPToTC:      {classifies: true},
-	tablePCPToTC:       {classifies: true},
-	tableTCToGroup:     {classifies: true},
-	tableTCToQueue:     {classifies: true},
-	tableTCToDSCP:      {classifies: true},
-	tablePFCToQueue:    {classifies: true},
-	tablePFCToGroup:    {classifies: true},
+	tableMetadata:         {fields: strings.Fields("hostname hwsku platform type buffer_model asic_name")},
+	tableVersions:         {fields: strings.Fields("VERSION")},
+	tablePort:             {fields: strings.Fields("speed mtu admin_status alias lanes description")},
+	tableChannel:          {fields: strings.Fields("mtu admin_status members")},
+	tableChannelMember:    {fields: []string{}},
+	tableVLAN:             {fields: strings.Fields("mtu admin_status")},
+	tableVLANMember:       {fields: []string{}},
+	tableVLANInterface:    {fields: []string{}},
+	tableInterface:        {fields: []string{}},
+	tableChannelInterface: {fields: []string{}},
+	tableSubinterface:     {fields: []string{}},
+	tableNeighbour:        {fields: strings.Fields("name port local_port")},
+	tableCable:            {},
+	tableDSCPToTC:         {classifies: true},
+	tablePCPToTC:          {classifies: true},
+	tableTCToGroup:        {classifies: true},
+	tableTCToQueue:        {classifies: true},
+	tableTCToDSCP:         {classifies: true},
+	tablePFCToQueue:       {classifies: true},
+	tablePFCToGroup:       {classifies: true},
 	tablePortQoS: {
 		fields: strings.Fields(`dscp_to_tc_map dot1p_to_tc_map tc_to_pg_map tc_to_queue_map tc_to_dscp_map
 			pfc_to_queue_map pfc_to_pg_map pfc_enable pfcwd_sw_enable`),

@@ -30,7 +30,7 @@ func (d device) addPort(section *cli.Section) {
 	d.ReadLink(p, layers, "PortChannel")
 	p.Doubt(d.root.Doubts()...)
 	p.MTU = p.MTU.Or(fabric.Known[fabric.Bytes](defaultMTU, d.Default("mtu")))
-	p.Gateways = d.gateways.Above(p, layers)
+	d.gateways.Place(p, layers)
 	if cable := section.Get("cable-length"); cable != nil {
 		p.Cable = fabric.Known(fabric.Metres(cable.Number(0)), cable.Source)
 	}
