@@ -70,6 +70,9 @@ func (t *transcript) read(text Block, prompts []placedPrompt, s session) {
 				i++ // the script's own prompts
 			}
 		}
+		for i+1 < len(prompts) && prompts[i+1].command == "" && prompts[i+1].host == p.host && switchCommand.MatchString(p.command) {
+			i++ // a switch redraws its prompt within a listing, as after a log message
+		}
 		end := len(text.Text)
 		if i+1 < len(prompts) {
 			end = prompts[i+1].start
