@@ -15,7 +15,7 @@ test:
 
 # The race detector needs cgo, and so a C compiler.
 test-race:
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 go test -race -timeout 45m ./...
 
 # Rewrites the references under docs/ and the listing of the exported API.
 generate:

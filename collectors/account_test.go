@@ -162,7 +162,7 @@ func TestTheLatestCollectionAloneIsJudged(t *testing.T) {
 }
 
 func TestSwitchesAreDatedByTheirOwnListings(t *testing.T) {
-	config := repositoryText("internal/collect/switches/cliconfig/testdata/nxos.cfg")
+	config := repositoryText("internal/collect/switches/cliconfig/testdata/nxos.cfg") + "line vty\n"
 	dated := func(day string) string { return strings.Replace(config, "\n", "\n!Time: "+day+" 10:00:00 2026\n", 1) }
 	result := siteFiles{
 		"a.cfg": dated("Mon Mar 2"),

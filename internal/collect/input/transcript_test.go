@@ -118,3 +118,10 @@ func FuzzSplit(f *testing.F) {
 func init() {
 	AddPrograms(Program{Name: "ethtool"}, Program{Name: "rdma"}, Program{Name: "ibstat", Bare: true})
 }
+
+func TestARedrawnPromptDoesNotEndAListing(t *testing.T) {
+	blocks := Split("leaf1.log", "leaf1# show run\ninterface Ethernet1/1\nleaf1# \ninterface Ethernet1/2\nleaf1# show version\nNXOS\n")
+	if len(blocks) != 2 || !strings.Contains(blocks[0].Text, "Ethernet1/2") {
+		t.Errorf("got %+v, want two blocks, and both interfaces in the first", blocks)
+	}
+}
