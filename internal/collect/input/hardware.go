@@ -160,7 +160,7 @@ func changesAddresses(b Block) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(b.Args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
-	return len(b.Args) > 0 && ((has("set", "add") && has("address", "master", "mac", "rxe") && has("link", "l")) ||
+	return len(b.Args) > 0 && ((has("set", "add") && has("address", "master", "mac", "type") && has("link", "l")) ||
 		has("modprobe", "nmcli", "netplan", "ifenslave") || strings.Contains(b.Command(), "sriov_numvfs"))
 }
 
