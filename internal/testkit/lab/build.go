@@ -39,7 +39,7 @@ func (l *Lab) buildProgram() error {
 // buildModule provides /run/bin/labnic.ko. It keeps the result beside the
 // kernel, under the hash of the sources.
 func (l *Lab) buildModule() error {
-	sources := os.DirFS(filepath.Join(l.root, "internal", "lab", "labnic"))
+	sources := os.DirFS(filepath.Join(l.root, "internal", "testkit", "lab", "labnic"))
 	folder := filepath.Join(l.folder, "labnic")
 	if err := os.CopyFS(folder, sources); err != nil {
 		return err
