@@ -11,12 +11,11 @@ import (
 )
 
 // leavesOut demands that just one port is out of scope, and why.
-func (a hostAudit) leavesOut(port, reason string) hostAudit {
+func (a hostAudit) leavesOut(port, reason string) {
 	a.t.Helper()
 	if out := a.Coverage.OutOfScope; len(out) != 1 || out[0].Port != port || !strings.Contains(out[0].Reason, reason) {
 		a.t.Errorf("out of scope are %v, want %s for %q", out, port, reason)
 	}
-	return a
 }
 
 func TestSnapshotAndScriptAgreeOnWhatIsNotRoCE(t *testing.T) {

@@ -54,16 +54,18 @@ func savedLogs(t *testing.T) (files []string) {
 	quoted, _ := json.Marshal(log)
 	folder := t.TempDir()
 	for name, text := range map[string]string{
-		"starship":    prompted("\nops in ~\n❯ "),
-		"trace":       prompted("+ "),
-		"timestamps":  eachLine(func(line string) string { return "[2026-12-25 11:02:00.000] " + line }),
-		"interleaved": eachLine(func(line string) string { return "node1: " + line + "node2: " + strings.ReplaceAll(line, "node1", "node2") }),
-		"srun":        eachLine(func(line string) string { return "0: " + line }),
-		"dshbak":      "----------------\nnode1\n----------------\n" + log,
-		"ansible":     "node1 | CHANGED | rc=0 >>\n" + log,
-		"debug":       fmt.Sprintf("TASK [debug] ***\nok: [node1] => %s\n", result),
-		"verbose":     fmt.Sprintf("TASK [script] ***\nchanged: [node1] => {\"rc\": 0, \"stdout\": %s}\n", quoted),
-		"login":       "$ ssh node1\n" + log + "$ exit\n",
+		"starship":   prompted("\nops in ~\n❯ "),
+		"trace":      prompted("+ "),
+		"timestamps": eachLine(func(line string) string { return "[2026-12-25 11:02:00.000] " + line }),
+		"interleaved": eachLine(func(line string) string {
+			return "node1: " + line + "node2: " + strings.ReplaceAll(line, "node1", "node2")
+		}),
+		"srun":    eachLine(func(line string) string { return "0: " + line }),
+		"dshbak":  "----------------\nnode1\n----------------\n" + log,
+		"ansible": "node1 | CHANGED | rc=0 >>\n" + log,
+		"debug":   fmt.Sprintf("TASK [debug] ***\nok: [node1] => %s\n", result),
+		"verbose": fmt.Sprintf("TASK [script] ***\nchanged: [node1] => {\"rc\": 0, \"stdout\": %s}\n", quoted),
+		"login":   "$ ssh node1\n" + log + "$ exit\n",
 	} {
 		file := filepath.Join(folder, name+".log")
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {

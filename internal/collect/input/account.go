@@ -90,7 +90,8 @@ func patternOf(file string) string {
 func (l *ledger) noteOnFile(f *fileReading) []fabric.Note {
 	note := fabric.Note{Kind: fabric.NoteUnread, File: f.Path, Text: f.left.why}
 	// A copy of a host is full of empty files and broken links, and few of its files are evidence.
-	isBystander := isAside(f.Path) || (l.inTree(f.Path) && !(errors.Is(f.Err, fs.ErrPermission) && isCommandOutput(f.Path)))
+	isDeniedOutput := errors.Is(f.Err, fs.ErrPermission) && isCommandOutput(f.Path)
+	isBystander := isAside(f.Path) || (l.inTree(f.Path) && !isDeniedOutput)
 	switch {
 	case f.Chosen && f.Err != nil: // a bundle lists only evidence as unread
 	case isBystander && f.Link != "":
