@@ -13,11 +13,24 @@ import (
 // Undated inputs go by what their names say, such as "before" and "after", or
 // else from low totals to high.
 func (f *Feed) Order() {
+	if isOneSeries(f.Readings) {
+		return
+	}
 	f.Readings = slices.CompactFunc(orderReadings(f.Readings), func(a, b Reading) bool {
 		// One reading that was supplied twice would look like an idle link.
 		samePlace := a.Source == b.Source || (!a.At.IsZero() && a.Source.Line == b.Source.Line)
 		return samePlace && a.At.Equal(b.At) && slices.Equal(a.Values, b.Values)
 	})
+}
+
+// isOneSeries reports whether the readings are dated, of one input, and each later than the last. Most are.
+func isOneSeries(readings []Reading) bool {
+	for i, r := range readings {
+		if r.At.IsZero() || i > 0 && (r.Input != readings[0].Input || !r.At.After(readings[i-1].At)) {
+			return false
+		}
+	}
+	return true
 }
 
 func orderReadings(readings []Reading) []Reading {

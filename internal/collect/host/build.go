@@ -51,7 +51,7 @@ func (h *host) build() *fabric.Device {
 // isDescribed reports whether a netdev without RDMA is worth listing. One that
 // `ip link` alone shows is, only when the host has no RDMA port to list instead.
 func (n *netdev) isDescribed(linkSuffices bool) bool {
-	return n.listed || n.statistics.Len() > 0 || n.qos.pause.seen() || n.driver.seen() || len(n.congestion) > 0 ||
+	return n.listed || n.statistics.Len() > 0 || n.qos.pause.seen() || n.driver.seen() || n.congestion.seen() ||
 		linkSuffices && (n.mtu.seen() || n.up.seen() || n.speed.seen())
 }
 

@@ -60,11 +60,11 @@ func (n *netdev) driverInfo(h *host, key, value string, source fabric.Source) {
 	}
 	switch key {
 	case "driver":
-		n.driver.set(h, strings.Clone(value), source)
+		n.driver.set(h, shared(value), source)
 	case "version":
-		n.driverVersion.set(h, strings.Clone(value), source)
+		n.driverVersion.set(h, shared(value), source)
 	case "firmware-version":
-		n.firmware.set(h, strings.Clone(value), source)
+		n.firmware.set(h, shared(value), source)
 	case "bus-info":
 		h.place(&n.slot, value, source)
 	}
@@ -169,7 +169,7 @@ func splitCounter(line string) (name, value string, ok bool) {
 	if colon < 0 {
 		return "", "", false
 	}
-	return strings.TrimRight(line[:colon], " \t"), strings.TrimLeft(line[colon+1:], " \t"), true
+	return strings.TrimSpace(line[:colon]), strings.TrimSpace(line[colon+1:]), true
 }
 
 func (o *output) counterValue(number int, line, text string) uint64 {

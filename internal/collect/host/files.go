@@ -28,10 +28,10 @@ type file struct {
 	slot   *pciSlot
 }
 
-// from returns the source for a fact that is kept.
+// from returns the source for a fact that is kept. By then, read has replaced the path with a copy.
 func (f *file) from() fabric.Source {
 	source := f.source
-	source.What = strings.Clone(f.path)
+	source.What = f.path
 	return source
 }
 

@@ -82,8 +82,8 @@ func parseFileContents(o *output) {
 			f.read()
 			command.paths = slices.DeleteFunc(command.paths, func(p string) bool { return p == f.path })
 		} else if filePath, text, ok := splitFileLine(line); ok {
-			if dir := filePath[:strings.LastIndexByte(filePath, '/')]; dir != folder {
-				folder, siblings = dir, command.coversFolderOf(filePath)
+			if name, inFolder := strings.CutPrefix(filePath, folder); !inFolder || strings.Contains(name, "/") {
+				folder, siblings = filePath[:strings.LastIndexByte(filePath, '/')+1], command.coversFolderOf(filePath)
 			}
 			listed = file{h: o.h, path: filePath, text: text, at: o.At, source: o.Source(number, ""), siblings: siblings}
 			if listed.decodeListed() {
@@ -153,12 +153,19 @@ func splitFileLine(line string) (filePath, text string, ok bool) {
 		}
 		line = line[len(line)-len(labelled)-len("/sys/"):]
 	}
-	for start := 0; start < len(line); {
+	// No name ends before the first colon or blank.
+	plain, _, _ := strings.Cut(line, ":")
+	plain, _, _ = strings.Cut(plain, " ")
+	plain, _, _ = strings.Cut(plain, "\t")
+	if strings.IndexByte(line[len(plain):], '/') < 0 && strings.HasPrefix(line[len(plain):], ":") {
+		return plain, trimStart(line[len(plain)+1:], '='), true
+	}
+	for start := strings.LastIndexByte(plain, '/') + 1; start < len(line); {
 		part, _, more := strings.Cut(line[start:], "/")
 		// The folders of PCI functions, PCI buses and iSCSI connections have colons in their names.
 		isFolder := more && (isPCIAddress(part) || hasAnyPrefix(part, []string{"pci", "connection"}) && !strings.ContainsAny(part, " \t"))
 		if end := endOfName(part); end >= 0 && !isFolder {
-			return line[:start+end], strings.TrimLeft(line[start+end+1:], " \t="), true
+			return line[:start+end], trimStart(line[start+end+1:], '='), true
 		}
 		start += len(part) + 1
 	}
@@ -181,7 +188,7 @@ func endOfName(part string) int {
 }
 
 func isFileMode(word string) bool {
-	return len(word) >= 10 && len(word) <= 11 && strings.Trim(word, "-rwxdlLcst.+") == ""
+	return len(word) >= 10 && len(word) <= 11 && !isDigits(word) && strings.Trim(word, "-rwxdlLcst.+") == ""
 }
 
 // decodeListed unpacks a line of a tree listing: a mode, then the quoted text,

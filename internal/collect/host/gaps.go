@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/lazyregexp"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -47,6 +48,11 @@ func reasonOfFailure(text string) (reason fabric.Reason, failed bool) {
 	return fabric.Absent, false
 }
 
+var holdsFailure = memo.OfText(func(text string) bool {
+	_, failed := reasonOfFailure(text)
+	return failed
+})
+
 // failure reports whether message is an error, and what it leaves unknown.
 func failure(what, message string) (fabric.Gap, bool) {
 	reason, failed := reasonOfFailure(message)
@@ -70,7 +76,7 @@ var nameLike = lazyregexp.MustCompile(`["'/]?\w(?:[\w.:-]*\w)?`)
 // withoutNames puts placeholders for the host's devices into a gap, which quotes paths and error messages.
 // A finding repeats the gap, and the ports that share a cause must share its message. Notes keep the names.
 func (h *host) withoutNames(gap fabric.Gap) fabric.Gap {
-	if gap == *noCounters { // on every port, and without names
+	if gap == *noCounters || gap == *noModule { // on every port, and without names
 		return gap
 	}
 	gap.Detail = nameLike.ReplaceAllStringFunc(gap.Detail, func(text string) string {

@@ -2,7 +2,6 @@ package host
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/collect/host/counters"
@@ -17,7 +16,7 @@ type view struct {
 	device string
 	taker  taker
 	// listing is the command that listed the RDMA devices in a transcript, or empty.
-	listing string
+	listing []string
 	// borrowed is true once earlier collections have added their readings of the counters.
 	borrowed bool
 }
@@ -36,10 +35,10 @@ const sitting = time.Hour
 
 // follow is told each block of a transcript once that has been read.
 func (v *view) follow(block input.Block, scripted bool) {
-	if v.listing != "" || !v.listed.Known() {
+	if len(v.listing) > 0 || !v.listed.Known() {
 		return
 	}
-	if v.listing = strings.Clone(block.Command()); v.listing == "ls /sys/class/infiniband" && scripted {
+	if v.listing = block.Args; block.Command() == "ls /sys/class/infiniband" && scripted {
 		v.taker = byScript
 		v.listBlockSessions()
 	}
@@ -47,7 +46,7 @@ func (v *view) follow(block input.Block, scripted bool) {
 
 // startsOver reports whether a block begins another collection that was added to the same file.
 func (v *view) startsOver(block input.Block) bool {
-	return v.named && v.listing != "" && v.listing == block.Command() && v.hasWindow()
+	return v.named && len(v.listing) > 0 && slices.Equal(v.listing, block.Args) && v.hasWindow()
 }
 
 // latest returns a host's views, oldest first, without those that a later one replaces.

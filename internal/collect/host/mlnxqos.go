@@ -26,9 +26,12 @@ func parseMlnxQoS(o *output) {
 	n := o.netdev()
 	q := &n.qos
 	var tables mlnxTables
+	sawLine := false
 	for at, line := range o.lines() {
-		n.sawTool(driver.MlnxQoS)
-		o.h.vendorTools = true
+		if !sawLine {
+			n.sawTool(driver.MlnxQoS)
+			o.h.vendorTools, sawLine = true, true
+		}
 		key, value := field(line)
 		switch word := firstWord(line); {
 		case key == "DCBX mode" && strings.HasPrefix(value, "OS"):

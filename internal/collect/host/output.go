@@ -49,7 +49,7 @@ func (o *output) failure() (int, fabric.Gap, bool) {
 	if !o.typed || len(o.Text) > longestMessage || o.format.answersNo || (o.format.succeeds != "" && strings.Contains(o.Text, o.format.succeeds)) {
 		return 0, fabric.Gap{}, false
 	}
-	if _, failed := reasonOfFailure(o.Text); !failed {
+	if !holdsFailure(o.Text) {
 		return 0, fabric.Gap{}, false
 	}
 	for number, line := range o.lines() {
@@ -75,7 +75,7 @@ func (o *output) detach() {
 func (o *output) lines() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for number, line := range o.Lines() {
-			if line = strings.TrimLeft(line, " \t"); !isChatter(line) && !yield(number, line) {
+			if line = trimStart(line, ' '); !isChatter(line) && !yield(number, line) {
 				return
 			}
 		}
@@ -89,9 +89,11 @@ func isChatter(line string) bool {
 		return strings.HasPrefix(line, "[exit ") || strings.HasPrefix(line, "[sudo]")
 	case '#', '`':
 		return true
+	case '.', 'e', 'l', 'S', 's':
+		return line == "..." || line == "exit" || line == "logout" || strings.HasPrefix(line, "Script done") ||
+			strings.HasPrefix(line, "libibverbs: Warning") || strings.HasPrefix(line, "sudo: unable to resolve host")
 	}
-	return line == "..." || line == "exit" || line == "logout" || strings.HasPrefix(line, "Script done") ||
-		strings.HasPrefix(line, "libibverbs: Warning") || strings.HasPrefix(line, "sudo: unable to resolve host")
+	return false
 }
 
 func (o *output) at(line int) fabric.Source { return o.Source(line, o.format.name) }
@@ -163,12 +165,13 @@ func containsWord(text, word string) bool {
 // flagValue returns the word after the first of the flags, or after "flag=".
 func flagValue(args []string, flags ...string) string {
 	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		switch {
-		case slices.Contains(flags, arg) && i+1 < len(args):
-			return args[i+1]
-		case joined && slices.Contains(flags, name):
-			return value
+		for _, flag := range flags {
+			switch rest, ok := strings.CutPrefix(arg, flag); {
+			case ok && rest == "" && i+1 < len(args):
+				return args[i+1]
+			case ok && strings.HasPrefix(rest, "="):
+				return rest[1:]
+			}
 		}
 	}
 	return ""
@@ -180,9 +183,19 @@ func field(line string) (key, value string) {
 	return strings.TrimSpace(key), strings.TrimSpace(value)
 }
 
+// trimStart removes blanks, and one other character, from the start of a text. TrimLeft would build a set for each line.
+func trimStart(text string, also byte) string {
+	for text != "" && (text[0] == ' ' || text[0] == '\t' || text[0] == also) {
+		text = text[1:]
+	}
+	return text
+}
+
 func firstWord(text string) string {
-	if end := strings.IndexAny(text, " \t"); end >= 0 {
-		return text[:end]
+	for i := range len(text) {
+		if text[i] == ' ' || text[i] == '\t' {
+			return text[:i]
+		}
 	}
 	return text
 }
@@ -207,5 +220,11 @@ func onOff(text string) (on, ok bool) {
 
 // isName tells the name of a netdev or device from a shell variable or a pattern.
 func isName(text string) bool {
-	return text != "" && len(text) <= 128 && text[0] != '-' && !strings.ContainsAny(text, "$*?{}<>`/ \t")
+	for i := range len(text) {
+		switch text[i] {
+		case '$', '*', '?', '{', '}', '<', '>', '`', '/', ' ', '\t':
+			return false
+		}
+	}
+	return text != "" && len(text) <= 128 && text[0] != '-'
 }

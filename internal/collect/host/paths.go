@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/memo"
 )
 
 // The declared files, by the folder that their path starts in.
@@ -68,7 +70,7 @@ func indexFiles() {
 }
 
 func isKernelPath(arg string) bool {
-	return slices.ContainsFunc(kernelFolders, func(start string) bool { return strings.HasPrefix(arg, start) })
+	return strings.HasPrefix(arg, "/") && hasAnyPrefix(arg, kernelFolders)
 }
 
 // placeholders holds what a path has where its pattern has {device}, {port} and {address}.
@@ -156,40 +158,82 @@ func isUsedFile(filePath string) bool {
 	return declared != nil
 }
 
+// location is all that a path says by itself.
+type location struct {
+	path string
+	place
+	isPlaced bool
+	// port is the number of an RDMA device's port. It is empty if the path has none.
+	port string
+	// ofFunction is true below a PCI function. Netdev is the one whose folder lies there, if the file is in that.
+	ofFunction bool
+	netdev     string
+	declared   *KernelFile // may be nil
+	found      placeholders
+}
+
+var locationOf = memo.OfText(func(filePath string) *location {
+	l := &location{path: filePath}
+	l.place, l.isPlaced = locate(filePath)
+	files, rest := &netdevFiles, l.rest
+	switch {
+	case !l.isPlaced:
+		files, rest = &absoluteFiles, filePath
+	case l.class == "pci":
+		l.ofFunction = true
+	case strings.HasPrefix(rest, "device/"):
+		l.ofFunction, rest = true, strings.TrimPrefix(rest, "device/")
+	case l.class == "infiniband":
+		files = &deviceFiles
+		if folder, below, _ := strings.Cut(rest, "/"); folder == "ports" || folder == "tc" {
+			l.port, _, _ = strings.Cut(below, "/")
+		}
+	}
+	if l.ofFunction {
+		below, inNetdev := strings.CutPrefix(rest, "net/")
+		if netdev, below, _ := strings.Cut(below, "/"); inNetdev && isName(netdev) {
+			l.netdev, rest = netdev, below
+		} else {
+			files = &functionFiles
+		}
+	}
+	l.declared, l.found = declaration(files, rest)
+	return l
+})
+
 // read is the one way in for kernel files: live, from a snapshot, a transcript or a sosreport.
 func (f *file) read() {
-	f.text = strings.TrimSpace(f.text)
-	switch p, ok := locate(f.path); {
-	case !ok:
-		f.readAbsolute()
+	l := locationOf(f.path)
+	f.path, f.text = l.path, strings.TrimSpace(f.text)
+	switch {
+	case !l.isPlaced:
+		f.readAbsolute(l.declared, l.found)
 	case f.isMissing():
-	case p.class == "infiniband":
-		f.device = f.h.device(p.name, f.source)
-		if folder, rest, _ := strings.Cut(p.rest, "/"); folder == "ports" || folder == "tc" {
-			digits, _, _ := strings.Cut(rest, "/")
-			if number, ok := portNumber(digits); ok {
-				f.port = f.device.port(number)
-			} else if digits != "" {
+	case l.class == "infiniband":
+		f.device = f.h.device(l.name, f.source)
+		if l.port != "" {
+			number, ok := portNumber(l.port)
+			if !ok {
 				return
 			}
+			f.port = f.device.port(number)
 		}
-		f.readBelow(&f.device.slot, p, &deviceFiles)
-	case p.class == "net":
-		f.netdev = f.h.netdev(p.name)
-		f.readBelow(&f.netdev.slot, p, &netdevFiles)
+		f.readBelow(&f.device.slot, l)
+	case l.class == "net":
+		f.netdev = f.h.netdev(l.name)
+		f.readBelow(&f.netdev.slot, l)
 	default:
-		f.readFunctionFile(f.h.slotAt(p.name, f.source), p.rest)
+		f.readFunctionFile(f.h.slotAt(l.name, f.source), l)
 	}
 }
 
-func (f *file) readAs(files *fileIndex, relative string) {
-	if declared, _ := declaration(files, relative); declared != nil && declared.read != nil {
+func (f *file) readAs(declared *KernelFile) {
+	if declared != nil && declared.read != nil {
 		declared.read(f)
 	}
 }
 
-func (f *file) readAbsolute() {
-	declared, found := declaration(&absoluteFiles, f.path)
+func (f *file) readAbsolute(declared *KernelFile, found placeholders) {
 	if declared == nil && f.failed {
 		declared, found = declaration(&absoluteFiles, f.path+"/*")
 		f.isFolder = true
@@ -213,7 +257,8 @@ func (f *file) readAbsolute() {
 
 // readBelow reads a file in the folder of a netdev or RDMA device. It takes the
 // owner's PCI address from the path, or from the target of a link.
-func (f *file) readBelow(slot **pciSlot, p place, files *fileIndex) {
+func (f *file) readBelow(slot **pciSlot, l *location) {
+	p := l.place
 	switch {
 	case f.failed:
 	case p.rest == "":
@@ -235,27 +280,24 @@ func (f *file) readBelow(slot **pciSlot, p place, files *fileIndex) {
 	if p.pciAddress != "" {
 		f.h.place(slot, p.pciAddress, f.from())
 	}
-	if rest, ok := strings.CutPrefix(p.rest, "device/"); ok {
-		*slot = cmp.Or(*slot, &pciSlot{})
-		f.readFunctionFile(*slot, rest)
+	if l.ofFunction {
+		if *slot == nil {
+			*slot = &pciSlot{}
+		}
+		f.readFunctionFile(*slot, l)
 	} else {
-		f.readAs(files, p.rest)
+		f.readAs(l.declared)
 	}
 }
 
-func (f *file) readFunctionFile(slot *pciSlot, name string) {
+func (f *file) readFunctionFile(slot *pciSlot, l *location) {
 	if f.failed {
 		return
 	}
-	rest, inNetdev := strings.CutPrefix(name, "net/")
-	if netdev, rest, _ := strings.Cut(rest, "/"); inNetdev && isName(netdev) {
-		f.netdev, f.port = f.h.netdev(netdev), nil
-		if !slices.Contains(slot.netdevs, f.netdev.name) {
-			slot.netdevs = append(slot.netdevs, f.netdev.name)
-		}
-		f.readAs(&netdevFiles, rest)
-		return
+	if l.netdev == "" {
+		f.slot = slot
+	} else if f.netdev, f.port = f.h.netdev(l.netdev), nil; !slices.Contains(slot.netdevs, f.netdev.name) {
+		slot.netdevs = append(slot.netdevs, f.netdev.name)
 	}
-	f.slot = slot
-	f.readAs(&functionFiles, name)
+	f.readAs(l.declared)
 }

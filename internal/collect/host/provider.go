@@ -111,8 +111,8 @@ func (o *output) markUsable(device string, line int) {
 func (o *output) listUsable(names []string) {
 	v := &o.h.workload.verbs
 	for name, state := range v.states {
-		if at := state.index(o.h); at >= 0 && state.claims[at].Value().State == fabric.ProviderWorks && !slices.Contains(names, name) {
-			state.claims = slices.Delete(state.claims, at, at+1)
+		if state.own(o.h).Value().State == fabric.ProviderWorks && !slices.Contains(names, name) {
+			state.retract(o.h)
 		}
 	}
 	for _, name := range names {

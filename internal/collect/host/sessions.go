@@ -142,7 +142,7 @@ func (h *host) describeSessions(model *fabric.HostStorage) {
 	for _, role := range []fabric.KernelRole{fabric.NVMeTarget, fabric.ISERTarget} {
 		for _, s := range h.storage.present(role) {
 			if s.transport.seen() {
-				model.Add(fabric.Session{Role: role, Transport: fabric.OverRDMA, Local: s.local, Source: s.transport.claims[0].Source()})
+				model.Add(fabric.Session{Role: role, Transport: fabric.OverRDMA, Local: s.local, Source: s.transport.first.Source()})
 			}
 		}
 	}

@@ -251,7 +251,7 @@ func (p *rdmaPort) name() string { return p.device.name + "/" + strconv.Itoa(p.n
 func (h *host) netdev(name string) *netdev {
 	n := h.netdevs[name]
 	if n == nil {
-		n = &netdev{name: strings.Clone(name)}
+		n = &netdev{name: shared(name)}
 		h.netdevs[n.name] = n
 	}
 	return n
@@ -261,7 +261,7 @@ func (h *host) device(name string, source fabric.Source) *rdmaDevice {
 	d := h.devices[name]
 	if d == nil {
 		source.What = "RDMA devices"
-		d = &rdmaDevice{name: strings.Clone(name), source: source}
+		d = &rdmaDevice{name: shared(name), source: source}
 		h.devices[d.name] = d
 	}
 	d.input, d.removed = h.input, false
@@ -293,7 +293,7 @@ func (h *host) slotAt(address string, source fabric.Source) *pciSlot {
 		if h.slots == nil {
 			h.slots = map[string]*pciSlot{}
 		}
-		address = strings.Clone(address)
+		address = shared(address)
 		h.slots[address] = &pciSlot{address: fabric.Known(address, source)}
 	}
 	return h.slots[address]
@@ -342,31 +342,37 @@ type pendingCounters struct {
 	at     time.Time
 	source fabric.Source
 	values []counters.Value
+	listed counters.IDSet // of values
 }
 
 // count adds one counter to the current block's reading of a series.
 func (h *host) count(series *counters.Series, value counters.Value, at time.Time, source fabric.Source) {
-	i := slices.IndexFunc(h.pending, func(p pendingCounters) bool { return p.series == series })
+	i := len(h.pending) - 1
+	for i >= 0 && h.pending[i].series != series {
+		i--
+	}
 	if i < 0 {
 		if len(h.pending) == maxPending {
 			h.flushCounters()
 		}
 		source.What = ""
-		i, h.pending = len(h.pending), append(h.pending, pendingCounters{series, at, source, h.spareValues})
+		i, h.pending = len(h.pending), append(h.pending, pendingCounters{series: series, at: at, source: source, values: h.spareValues})
 		h.spareValues = nil
 	}
 	p := &h.pending[i]
-	if slices.ContainsFunc(p.values, func(v counters.Value) bool { return v.ID == value.ID }) {
+	if p.listed.Has(value.ID) {
 		series.Add(h.input.Name, p.at, p.source, p.values)
-		p.values, p.source.Line = p.values[:0], source.Line
+		p.values, p.listed, p.source.Line = p.values[:0], counters.IDSet{}, source.Line
 	}
 	p.values = append(p.values, value)
+	p.listed.Add(value.ID)
 }
 
 const maxPending = 64
 
 func (h *host) flushCounters() {
-	for _, p := range h.pending {
+	for i := range h.pending {
+		p := &h.pending[i]
 		p.series.Add(h.input.Name, p.at, p.source, p.values)
 		h.spareValues = p.values[:0]
 	}

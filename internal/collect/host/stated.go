@@ -10,29 +10,53 @@ import (
 // stated holds what each input says about one setting, for fabric.Settle to
 // decide. Within an input the later statement replaces the earlier.
 type stated[T any] struct {
-	claims []fabric.Claim[T]
-	gap    *fabric.Gap // why an attempt to read it failed
+	first *statement[T]
+	gap   *fabric.Gap // why an attempt to read it failed
+}
+
+// statement is a claim in a list. Nearly all lists have at most one, for which a slice would need more room.
+type statement[T any] struct {
+	fabric.Claim[T]
+	next *statement[T]
 }
 
 func (s *stated[T]) set(h *host, value T, source fabric.Source) {
-	claim := fabric.Claim[T]{Fact: fabric.Known(value, source), From: h.input}
-	if at := s.index(h); at >= 0 {
-		s.claims[at] = claim
-	} else {
-		s.claims = append(s.claims, claim)
+	at := s.find(h.input)
+	if *at == nil {
+		*at = &statement[T]{}
 	}
+	(*at).Claim = fabric.Claim[T]{Fact: fabric.Known(value, source), From: h.input}
 }
 
-func (s *stated[T]) index(h *host) int {
-	return slices.IndexFunc(s.claims, func(c fabric.Claim[T]) bool { return c.From == h.input })
+// find returns the link to an input's statement, or else the one at the end of the list.
+func (s *stated[T]) find(input *fabric.Collection) **statement[T] {
+	at := &s.first
+	for *at != nil && (*at).From != input {
+		at = &(*at).next
+	}
+	return at
 }
 
 // own returns what the input that is being read has stated so far.
 func (s *stated[T]) own(h *host) fabric.Fact[T] {
-	if at := s.index(h); at >= 0 {
-		return s.claims[at].Fact
+	if own := *s.find(h.input); own != nil {
+		return own.Fact
 	}
 	return fabric.Fact[T]{}
+}
+
+// retract takes back what the input that is being read has stated.
+func (s *stated[T]) retract(h *host) {
+	if at := s.find(h.input); *at != nil {
+		*at = (*at).next
+	}
+}
+
+func (s *stated[T]) claims() (claims []fabric.Claim[T]) {
+	for at := s.first; at != nil; at = at.next {
+		claims = append(claims, at.Claim)
+	}
+	return claims
 }
 
 // miss records a failed reading. It does not undo a successful one.
@@ -43,16 +67,23 @@ func (s *stated[T]) miss(gap fabric.Gap) {
 }
 
 func (s *stated[T]) absorb(other *stated[T]) {
-	if s.claims = append(s.claims, other.claims...); other.gap != nil {
+	end := s.find(nil)
+	for _, claim := range other.claims() {
+		*end = &statement[T]{Claim: claim}
+		end = &(*end).next
+	}
+	if other.gap != nil {
 		s.miss(*other.gap)
 	}
 }
 
-func (s *stated[T]) seen() bool { return len(s.claims) > 0 }
+func (s *stated[T]) seen() bool { return s.first != nil }
+
+func (s *stated[T]) isSingle() bool { return s.first != nil && s.first.next == nil }
 
 // current returns the claims that no later collection has replaced.
 func (s *stated[T]) current() []fabric.Claim[T] {
-	return current(s.claims, func(c fabric.Claim[T]) *fabric.Collection { return c.From })
+	return current(s.claims(), func(c fabric.Claim[T]) *fabric.Collection { return c.From })
 }
 
 func current[T any](items []T, from func(T) *fabric.Collection) []T {
@@ -66,15 +97,20 @@ func current[T any](items []T, from func(T) *fabric.Collection) []T {
 
 // value returns the settled value, or zero. It is for hints that no rule judges.
 func (s *stated[T]) value() T {
-	fact, _ := fabric.Settle(fabric.Subject{}, s.claims...)
+	if s.isSingle() {
+		return s.first.Value()
+	}
+	fact, _ := fabric.Settle(fabric.Subject{}, s.claims()...)
 	return fact.Value()
 }
 
 // fact settles the setting. It returns absent, which may be nil, if nothing tried to state it.
 func (s *stated[T]) fact(h *host, what subject, absent *fabric.Gap) fabric.Fact[T] {
 	switch {
+	case s.isSingle():
+		return s.first.Fact
 	case s.seen():
-		return settle(h, what, s.claims...)
+		return settle(h, what, s.claims()...)
 	case s.gap == nil && absent == nil:
 		return fabric.Fact[T]{}
 	case s.gap == nil:
@@ -117,13 +153,20 @@ func (s *statedByName[T]) absorb(other statedByName[T]) {
 	}
 }
 
+func (s statedByName[T]) names() []string {
+	if len(s) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s))
+}
+
 // facts settles each setting. A note calls it by what, followed by its name.
 func (s statedByName[T]) facts(h *host, what string) map[string]fabric.Fact[T] {
 	if len(s) == 0 {
 		return nil
 	}
 	facts := make(map[string]fabric.Fact[T], len(s))
-	for _, name := range slices.Sorted(maps.Keys(s)) {
+	for _, name := range s.names() {
 		facts[name] = s[name].fact(h, subject{what + name, h.name}, nil)
 	}
 	return facts

@@ -2,9 +2,7 @@ package host
 
 import (
 	"cmp"
-	"maps"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -58,9 +56,8 @@ func readCongestion(f *file, files driver.CongestionFiles) {
 	case f.isFolder:
 		store(f, c.setting(unopenedFolder), parse)
 	case files.IsSwitch:
-		for p := range fabric.Priority(fabric.PriorityCount) {
-			store(f, c.setting(driver.Notify.Setting(p)), parse)
-			store(f, c.setting(driver.React.Setting(p)), parse)
+		for _, name := range switchNames {
+			store(f, c.setting(name), parse)
 		}
 	case files.Setting != nil:
 		store(f, c.setting(files.Setting(f.path)), parse)
@@ -69,18 +66,37 @@ func readCongestion(f *file, files driver.CongestionFiles) {
 	}
 }
 
-// congestion holds DCQCN settings by the names that their driver family gives them.
-type congestion map[string]*stated[int64]
+// switchNames are those of the settings that turn DCQCN on: Notify for each priority, and then React.
+var switchNames, switchNumbers = func() (names []string, numbers map[string]int) {
+	numbers = map[string]int{}
+	for _, side := range []driver.ECNSide{driver.Notify, driver.React} {
+		for p := range fabric.Priority(fabric.PriorityCount) {
+			numbers[side.Setting(p)], names = len(names), append(names, side.Setting(p))
+		}
+	}
+	return names, numbers
+}()
+
+// congestion holds DCQCN settings.
+type congestion struct {
+	// switches go by switchNames. They are nil until one is read.
+	switches *[2 * fabric.PriorityCount]stated[int64]
+	// parameters go by the names that their driver family gives them.
+	parameters statedByName[int64]
+}
 
 func (c *congestion) setting(name string) *stated[int64] {
-	if *c == nil {
-		*c = congestion{}
+	number, isSwitch := switchNumbers[name]
+	if !isSwitch {
+		return c.parameters.of(name)
 	}
-	if (*c)[name] == nil {
-		(*c)[shared(name)] = &stated[int64]{}
+	if c.switches == nil {
+		c.switches = new([2 * fabric.PriorityCount]stated[int64])
 	}
-	return (*c)[name]
+	return &c.switches[number]
 }
+
+func (c *congestion) seen() bool { return c.switches != nil || len(c.parameters) > 0 }
 
 func integer(base int) func(string) (int64, bool) {
 	return func(text string) (int64, bool) {
@@ -96,19 +112,31 @@ func integer(base int) func(string) (int64, bool) {
 // congestionModel joins the settings found in several places; the first to know one wins.
 func (h *host) congestionModel(owner string, family fabric.Driver, places ...congestion) fabric.Congestion {
 	model := fabric.Congestion{Gap: *noCongestion}
+	settled := func(setting *stated[int64], name string) fabric.Fact[int64] {
+		fact := setting.fact(h, subject{name, owner}, noCongestion)
+		if fact.Gap().Reason == fabric.Denied {
+			model.Gap = fact.Gap()
+		}
+		return fact
+	}
 	for _, place := range places {
-		if len(place) > 0 && model.Parameters == nil {
+		if place.seen() && model.Parameters == nil {
 			model.Notify, model.React = map[fabric.Priority]fabric.Fact[bool]{}, map[fabric.Priority]fabric.Fact[bool]{}
 			model.Parameters = map[string]fabric.Fact[int64]{}
 		}
-		names := slices.AppendSeq(make([]string, 0, len(place)), maps.Keys(place))
-		slices.Sort(names)
-		for _, name := range names {
-			fact := place[name].fact(h, subject{name, owner}, noCongestion)
-			if fact.Gap().Reason == fabric.Denied {
-				model.Gap = fact.Gap()
+		for _, name := range place.parameters.names() {
+			if fact := settled(place.parameters[name], name); name != unopenedFolder {
+				model.Parameters[name] = model.Parameters[name].Or(fact)
 			}
-			addSetting(&model, name, fact)
+		}
+		for i := 0; place.switches != nil && i < len(place.switches); i++ {
+			side, priority := model.Notify, fabric.Priority(i%fabric.PriorityCount)
+			if i >= fabric.PriorityCount {
+				side = model.React
+			}
+			if setting := &place.switches[i]; setting.seen() || setting.gap != nil {
+				side[priority] = side[priority].Or(fabric.Map(settled(setting, switchNames[i]), func(n int64) bool { return n != 0 }))
+			}
 		}
 	}
 	if len(model.Parameters) > 0 && len(model.React) == 0 && model.Gap == *noCongestion {
@@ -117,20 +145,6 @@ func (h *host) congestionModel(owner string, family fabric.Driver, places ...con
 	model.CNPDSCP = below[fabric.DSCP](model.Parameters["cnp_dscp"], fabric.DSCPCount, model.Gap)
 	model.CNPPriority = below[fabric.Priority](model.Parameters["cnp_802p_prio"].Or(model.Parameters["cnp_prio"]), fabric.PriorityCount, model.Gap)
 	return model
-}
-
-// addSetting adds a setting to the model, unless an earlier place gave its value.
-func addSetting(model *fabric.Congestion, name string, fact fabric.Fact[int64]) {
-	on := fabric.Map(fact, func(n int64) bool { return n != 0 })
-	priority, err := fabric.ParsePriority(name[strings.LastIndexByte(name, '/')+1:])
-	switch {
-	case err == nil && name == driver.Notify.Setting(priority):
-		model.Notify[priority] = model.Notify[priority].Or(on)
-	case err == nil && name == driver.React.Setting(priority):
-		model.React[priority] = model.React[priority].Or(on)
-	case name != unopenedFolder:
-		model.Parameters[name] = model.Parameters[name].Or(fact)
-	}
 }
 
 func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fabric.Fact[T] {
@@ -146,7 +160,8 @@ func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fa
 }
 
 func (c *congestion) absorb(other congestion) {
-	for name, setting := range other {
-		c.setting(name).absorb(setting)
+	c.parameters.absorb(other.parameters)
+	for i := 0; other.switches != nil && i < len(other.switches); i++ {
+		c.setting(switchNames[i]).absorb(&other.switches[i])
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unique"
 
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/collect/input"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -229,4 +229,4 @@ func (n *network) looksContained() bool {
 }
 
 // shared returns a copy of a name that many hosts have.
-func shared(name string) string { return unique.Make(name).Value() }
+var shared = memo.OfText(func(name string) string { return name })

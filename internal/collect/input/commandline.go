@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rocevet/rocevet/internal/collect/memo"
 )
 
 // invocation is one simple command of a command line.
@@ -16,18 +18,21 @@ type invocation struct {
 
 // parseCommandLine splits a line at ";" and "&&", and drops what does not
 // change a command's output: sudo, variables, redirections and pagers.
-func parseCommandLine(line string) []invocation {
+var parseCommandLine = memo.OfText(invocationsIn)
+
+func invocationsIn(line string) []invocation {
 	var invocations []invocation
 	var current invocation
 	piped, redirected := false, false
 	flush := func() {
 		words := current.args
-		if current.args = withoutWrappers(words); len(current.args) > 0 {
+		if current.args = slices.Clip(withoutWrappers(words)); len(current.args) > 0 {
 			for _, word := range words[:len(words)-len(current.args)] {
 				if strings.Contains(word, "=") {
 					current.variables = append(current.variables, word)
 				}
 			}
+			current.variables = slices.Clip(current.variables)
 			invocations = append(invocations, current)
 		}
 		current, piped = invocation{}, false

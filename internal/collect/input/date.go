@@ -11,7 +11,6 @@ import (
 )
 
 var (
-	epochSeconds = lazyregexp.MustCompile(`^(\d{9,11})(?:\.(\d{1,9}))?(?:\.%?N)?$`)
 	// timeOfDay matches "11:00:10.5" and "11時00分10秒". dottedTime, for "11.00.10", is tried only after it.
 	timeOfDay  = lazyregexp.MustCompile(`(\d{1,2})(?::|[時时시] ?)(\d\d)(?::|[分분] ?)(\d\d)(?:[.,](\d{1,9}))?`)
 	dottedTime = lazyregexp.MustCompile(`(?:^| )(\d{1,2})\.(\d\d)\.(\d\d)()(?: |$)`)
@@ -46,9 +45,8 @@ var zoneHours = map[string]float64{
 // ParseTime reads what `date` prints, in most languages. It returns zero for anything else, and for
 // a date such as 01/02/2026, which may be in either month.
 func ParseTime(text string) time.Time {
-	if match := epochSeconds.FindStringSubmatch(text); match != nil {
-		seconds, _ := strconv.ParseInt(match[1], 10, 64)
-		return time.Unix(seconds, int64(nanoseconds(match[2]))).UTC()
+	if at, ok := parseEpoch(text); ok {
+		return at
 	}
 	const longestDate = 120
 	if len(text) > longestDate {
@@ -80,6 +78,20 @@ func ParseTime(text string) time.Time {
 		return time.Time{}
 	}
 	return parsed.Add(-offset)
+}
+
+// parseEpoch reads what `date +%s.%N` prints. A `date` without nanoseconds leaves "N" or "%N" in their place.
+func parseEpoch(text string) (time.Time, bool) {
+	whole, fraction, hasFraction := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(text, ".N"), ".%N"), ".")
+	if len(whole) < 9 || len(whole) > 11 || !isDigits(whole) || hasFraction && (len(fraction) > 9 || !isDigits(fraction)) {
+		return time.Time{}, false
+	}
+	seconds, _ := strconv.ParseInt(whole, 10, 64)
+	return time.Unix(seconds, int64(nanoseconds(fraction))).UTC(), true
+}
+
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 // cutOffset removes a zone such as "+0530" from what follows the time of day.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/lazyregexp"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 )
 
 // A log can move to another machine without a word: the prompt is a bare "$", or both are called
@@ -18,19 +19,27 @@ type addresses map[addressKey]string
 
 type addressKey struct {
 	name string
-	form int // which pattern found it
+	form addressForm
 }
 
+// addressForm is the kind of line that shows an address. A bond's member has two addresses, and
+// not every tool prints both. So each is compared only with its own form.
+type addressForm uint8
+
+const (
+	belowOwner addressForm = iota // `ip link`, ibv_devinfo and ibstat
+	inSysfs                       // a file's path and text
+	besideName                    // `ip -br link` and ibv_devices
+	inRDMADev                     // `rdma dev`
+	inFirstGID                    // show_gids
+)
+
 var (
-	// addressOwner matches a line of `ip link`, ibv_devinfo or ibstat that names what the next address belongs to.
-	addressOwner = lazyregexp.MustCompile(`^(?:\d+: ([^\s:]+): <|hca_id:\s+(\S+)|CA '(\S+)')`)
-	ownedAddress = lazyregexp.MustCompile(`^(?:link/ether|node_guid:|Node GUID:)\s+(?:0x)?([0-9a-f:]{16,})(?:.* permaddr (\S+))?`)
-	// namedAddress matches a name with its address, from sysfs, `ip -br link`, ibv_devices, `rdma dev` and show_gids.
-	namedAddress = lazyregexp.MustCompile(`^(?:/sys/class/\w+/([^/]+)/(?:address|node_guid):|(\S+)\s+(?:UP\s|DOWN\s)?\s*|` +
-		`\d+: (\S+): node_type .* node_guid |(\S+\s+\d+)\s+0\s+fe80:0000:0000:0000:)([0-9a-f:]{16,19})(?:\s|$)`)
+	sysfsAddress    = lazyregexp.MustCompile(`^/sys/class/\w+/([^/]+)/(?:address|node_guid):(.*)`)
 	addressPrograms = []string{"ip", "ibv_devinfo", "ibv_devices", "ibstat", "rdma", "show_gids"}
-	// sharedNames start the names of netdevs whose address says nothing about the machine.
-	sharedNames = lazyregexp.MustCompile(`@|^(?:docker|virbr|br-|veth|cni|flannel|cali|link/|tap|usb|idrac|bond|team|dummy)|v\d+$`)
+	// isSharedName recognises the netdevs whose address says nothing about the machine.
+	isSharedName = memo.OfText(lazyregexp.MustCompile(
+		`@|^(?:docker|virbr|br-|veth|cni|flannel|cali|link/|tap|usb|idrac|bond|team|dummy)|v\d+$`).MatchString)
 )
 
 func mayShowAddresses(b Block) bool {
@@ -48,50 +57,110 @@ func addressesIn(b Block) (found addresses, twice string) {
 		return nil, ""
 	}
 	found = addresses{}
-	owner := ""
+	owner, words := "", make([]string, 0, 16)
 	for _, line := range b.Lines() {
-		line, name, address := strings.TrimSpace(line), "", ""
-		// A bond's member has two addresses, and not every tool prints both. So each is compared only with its own form.
-		form := 0
 		if !holdsAddress(line) {
-			if containsAny(line, ": <", "hca_id:", "CA '") {
-				if match := addressOwner.FindStringSubmatch(line); match != nil {
-					owner = match[1] + match[2] + match[3]
-				}
-			}
+			owner = cmp.Or(ownerIn(line), owner)
 			continue
 		}
-		if match := ownedAddress.FindStringSubmatch(line); match != nil && !b.Filtered {
-			name, address, owner = owner, cmp.Or(match[2], match[1]), ""
-		} else if match := namedAddress.FindStringSubmatch(line); match != nil {
-			form = 1 + slices.IndexFunc(match[1:], func(group string) bool { return group != "" })
-			name, address = strings.Join(strings.Fields(match[form]), "/"), match[5]
+		words = slices.AppendSeq(words[:0], strings.FieldsSeq(line))
+		key, address := addressKey{owner, belowOwner}, ownedAddress(words)
+		if address != "" && !b.Filtered {
+			owner = ""
+		} else {
+			key, address = namedAddress(words)
 		}
 		address = strings.ReplaceAll(address, ":", "")
-		if name == "" || strings.Contains(name, ":") || strings.Trim(address, "0") == "" || sharedNames.MatchString(name) {
+		if key.name == "" || strings.Contains(key.name, ":") || strings.Trim(address, "0") == "" || isSharedName(key.name) {
 			continue
 		}
-		key := addressKey{name, form}
 		if earlier := found[key]; earlier != "" && earlier != address {
-			twice = name
+			twice = key.name
 		}
 		found[key] = address
 	}
 	return found, twice
 }
 
-// holdsAddress spares most lines the patterns: it looks for a run of hexadecimal digits and colons as long as a GUID.
-func holdsAddress(line string) bool {
-	const shortest = 16
+// ownerIn returns what the next address belongs to, if a line of `ip link`, ibv_devinfo or ibstat names that.
+func ownerIn(line string) string {
+	line = strings.TrimSpace(line)
+	if name, ok := strings.CutPrefix(line, "hca_id:"); ok {
+		return firstField(strings.TrimSpace(name))
+	}
+	if name, ok := strings.CutPrefix(line, "CA '"); ok && strings.HasSuffix(name, "'") {
+		return strings.TrimSuffix(name, "'")
+	}
+	index, rest, _ := strings.Cut(line, ": ")
+	if name, flags, _ := strings.Cut(rest, ": "); isDigits(index) && strings.HasPrefix(flags, "<") && !strings.ContainsAny(name, " \t:") {
+		return name
+	}
+	return ""
+}
+
+// ownedAddress returns the address on a line below its owner's, or "". It prefers the permanent one.
+func ownedAddress(words []string) string {
+	if len(words) > 2 && words[0] == "Node" && words[1] == "GUID:" {
+		words = words[1:]
+	} else if len(words) < 2 || (words[0] != "link/ether" && words[0] != "node_guid:") {
+		return ""
+	}
+	address := strings.TrimPrefix(words[1], "0x")
+	if !isAddress(address) {
+		return ""
+	}
+	return cmp.Or(wordAfter(words, "permaddr"), address)
+}
+
+// namedAddress returns the address on a line that also names its owner, or "".
+func namedAddress(words []string) (key addressKey, address string) {
+	switch {
+	case strings.HasPrefix(words[0], "/sys/class/") && sysfsAddress.MatchString(words[0]):
+		match := sysfsAddress.FindStringSubmatch(words[0])
+		key, address = addressKey{match[1], inSysfs}, match[2]
+	case len(words) > 1 && isAddress(words[1]):
+		key, address = addressKey{words[0], besideName}, words[1]
+	case len(words) > 2 && (words[1] == "UP" || words[1] == "DOWN"):
+		key, address = addressKey{words[0], besideName}, words[2]
+	case len(words) > 2 && words[2] == "node_type":
+		key, address = addressKey{strings.TrimSuffix(words[1], ":"), inRDMADev}, wordAfter(words, "node_guid")
+	case len(words) > 3 && isDigits(words[1]) && words[2] == "0":
+		key, address = addressKey{words[0] + "/" + words[1], inFirstGID}, strings.TrimPrefix(words[3], "fe80:0000:0000:0000:")
+	}
+	if !isAddress(address) {
+		return addressKey{}, ""
+	}
+	return key, address
+}
+
+func wordAfter(words []string, label string) string {
+	if at := slices.Index(words, label); at >= 0 && at+1 < len(words) {
+		return words[at+1]
+	}
+	return ""
+}
+
+// A GUID without colons is the shortest address, and one with them the longest.
+const shortestAddress, longestAddress = 16, 19
+
+func isAddress(word string) bool {
+	return len(word) >= shortestAddress && len(word) <= longestAddress && addressRun(word, len(word))
+}
+
+// holdsAddress spares most lines a closer look.
+func holdsAddress(line string) bool { return addressRun(line, shortestAddress) }
+
+// addressRun reports whether a text has so many hexadecimal digits and colons in a row.
+func addressRun(text string, length int) bool {
 	run := 0
-	for i := 0; i < len(line) && run < shortest; i++ {
-		if c := line[i]; (c >= '0' && c <= ':') || (c >= 'a' && c <= 'f') {
+	for i := 0; i < len(text) && run < length; i++ {
+		if c := text[i]; (c >= '0' && c <= ':') || (c >= 'a' && c <= 'f') {
 			run++
 		} else {
 			run = 0
 		}
 	}
-	return run == shortest
+	return run == length
 }
 
 func errSeveralMachines(name string) error {
@@ -114,7 +183,9 @@ func (a addresses) agreement(other addresses) (balance int) {
 type machine struct {
 	name      string // empty for the first
 	addresses addresses
-	commands  map[string]int // how often each was run
+	// commands says how often each was run, but for those of the blocks in uncounted. Most logs never need the counts.
+	commands  map[string]int
+	uncounted []*Block
 }
 
 // namesakes follows the blocks that have one Device.
@@ -152,7 +223,7 @@ func (n *namesakes) add(b *Block) {
 	n.current.take(b)
 	if n.unproven = append(n.unproven, b); len(found) > 0 {
 		maps.Copy(n.current.addresses, found)
-		n.unproven = nil
+		n.unproven = n.unproven[:0]
 	}
 }
 
@@ -162,11 +233,16 @@ func changesAddresses(b Block) bool {
 		return slices.ContainsFunc(b.Args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
 	return len(b.Args) > 0 && ((has("set", "add") && has("address", "master", "mac", "type") && has("link", "l")) ||
-		has("modprobe", "nmcli", "netplan", "ifenslave") || strings.Contains(b.Command(), "sriov_numvfs"))
+		has("modprobe", "nmcli", "netplan", "ifenslave") ||
+		slices.ContainsFunc(b.Args, func(arg string) bool { return strings.HasSuffix(arg, "sriov_numvfs") }))
 }
 
 // move goes on with the machine that has the addresses. The settings that were asked for again just before are that machine's too.
 func (n *namesakes) move(b *Block, found addresses) {
+	for _, earlier := range n.current.uncounted {
+		n.current.commands[earlier.Command()]++
+	}
+	n.current.uncounted = nil
 	first := len(n.unproven)
 	for first > 0 && !readsCounters(*n.unproven[first-1]) && n.current.commands[n.unproven[first-1].Command()] > 1 {
 		first--
@@ -189,7 +265,7 @@ func (n *namesakes) move(b *Block, found addresses) {
 }
 
 func (m *machine) take(b *Block) {
-	if m.commands[b.Command()]++; m.name != "" {
+	if m.uncounted = append(m.uncounted, b); m.name != "" {
 		b.Device, b.Unnamed = m.name, true
 	}
 }

@@ -30,7 +30,8 @@ var (
 // isOwnOutput recognises rocevet's reports, runbooks, plans and scripts.
 func isOwnOutput(file, text string) bool {
 	const headSize = 1024
-	return ownName.MatchString(path.Base(file)) || ownStart.MatchString(strings.TrimSpace(text[:min(len(text), headSize)])+"\n")
+	isTranscript := strings.HasPrefix(text, "$ ") || strings.HasPrefix(text, transcriptStart) // which spares a fleet's files the pattern
+	return ownName.MatchString(path.Base(file)) || !isTranscript && ownStart.MatchString(strings.TrimSpace(text[:min(len(text), headSize)])+"\n")
 }
 
 // runsRocevet recognises the same output within a transcript.

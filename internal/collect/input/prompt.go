@@ -1,9 +1,11 @@
 package input
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/lazyregexp"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 )
 
 // prompt is a line of a transcript on which a command was typed.
@@ -46,10 +48,14 @@ type placedPrompt struct {
 func findPrompts(text string) []placedPrompt {
 	prompts := make([]placedPrompt, 0, strings.Count(text, "\n$ ")+1)
 	offset, number, learnt := 0, 0, learnPrompt(text)
+	signs := signFinder{text: text}
 	for line := range strings.Lines(text) {
 		number++
-		if p, ok := parsePrompt(line, learnt); ok {
-			prompts = append(prompts, placedPrompt{p, number, offset, offset + len(line)})
+		mayBeOne := signs.hasOne(offset, offset+len(line)) || line[0] == '+' || (line[0] == '[' && strings.Contains(line, "dis"))
+		if mayBeOne || learnt != "" {
+			if p, ok := parsePrompt(line, learnt, mayBeOne); ok {
+				prompts = append(prompts, placedPrompt{p, number, offset, offset + len(line)})
+			}
 		}
 		offset += len(line)
 	}
@@ -62,26 +68,53 @@ func findPrompts(text string) []placedPrompt {
 	return joinTracedPipes(prompts)
 }
 
-// promptBytes marks the ASCII signs that end a prompt, and the first bytes of the symbols that themes use.
-var promptBytes = [256]bool{'$': true, '#': true, '>': true, '%': true, 0xc2: true, 0xce: true, 0xe2: true, 0xee: true, 0xef: true, 0xf0: true}
+// promptBytes are the ASCII signs that end a prompt, and the first bytes of the symbols that themes use.
+const promptBytes = "$#>%\xc2\xce\xe2\xee\xef\xf0"
 
-func mayHoldPrompt(line string) bool {
-	for i := range len(line) {
-		if promptBytes[line[i]] {
-			return true
-		}
-	}
-	return line[0] == '+' || (line[0] == '[' && strings.Contains(line, "dis"))
+// signFinder tells which lines of a text have one of promptBytes. Searching ahead for each is far quicker than looking at every byte.
+type signFinder struct {
+	text string
+	// after holds the offset just past the next of each byte, and nearest the lowest of those.
+	after   [len(promptBytes)]int
+	nearest int
 }
 
+// hasOne is asked about the lines in their order.
+func (f *signFinder) hasOne(start, end int) bool {
+	if f.nearest <= start {
+		for i, after := range f.after {
+			if after > start {
+				continue
+			}
+			if f.after[i] = start + strings.IndexByte(f.text[start:], promptBytes[i]) + 1; f.after[i] == start {
+				f.after[i] = len(f.text) + 1
+			}
+		}
+		f.nearest = slices.Min(f.after[:])
+	}
+	return f.nearest <= end
+}
+
+// signedPrompt returns the prompt on a line that has the sign of one, or nil.
+var signedPrompt = memo.OfText(func(line string) *prompt {
+	p, ok := usualPrompt(line)
+	if !ok {
+		p, ok = themedPrompt(strings.TrimRight(line, " \t\n"))
+	} else if p.host == "" && !p.doubtful && line[0] != '$' {
+		alike, _ := themedPrompt(strings.TrimRight(line, " \t\n"))
+		p.theme = alike.theme // as proof for the same prompt before other commands
+	}
+	if !ok {
+		return nil
+	}
+	return &p
+})
+
 // parsePrompt is given the prompt that learnPrompt found, or "".
-func parsePrompt(line, learnt string) (p prompt, ok bool) {
-	if mayHoldPrompt(line) {
-		if p, ok = usualPrompt(line); !ok {
-			p, ok = themedPrompt(strings.TrimRight(line, " \t\n"))
-		} else if p.host == "" && !p.doubtful && line[0] != '$' {
-			alike, _ := themedPrompt(strings.TrimRight(line, " \t\n"))
-			p.theme = alike.theme // as proof for the same prompt before other commands
+func parsePrompt(line, learnt string, hasSign bool) (p prompt, ok bool) {
+	if hasSign {
+		if signed := signedPrompt(line); signed != nil {
+			p, ok = *signed, true
 		}
 	}
 	if (!ok || p.theme != "") && learnt != "" && strings.HasPrefix(line, learnt) {

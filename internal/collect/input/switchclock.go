@@ -1,6 +1,7 @@
 package input
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,10 @@ var (
 // setSwitchClock dates what a switch prints after `show clock` or its kin, and reports whether the block was that.
 // A terminal may visit several switches, so each has its own clock.
 func (t *transcript) setSwitchClock(block Block, host string) bool {
-	if !clockCommand.MatchString(block.Command()) {
+	isAboutTime := func(word string) bool {
+		return strings.Contains(word, "clo") || strings.HasPrefix(word, "up") || strings.HasSuffix(word, "time")
+	}
+	if !slices.ContainsFunc(block.Args, isAboutTime) || !clockCommand.MatchString(block.Command()) {
 		return false
 	}
 	if t.switchClocks == nil {

@@ -79,6 +79,10 @@ var unplain = func() (table [256]byte) {
 
 func isPlain[T string | []byte](data T) bool {
 	var found byte
+	for ; len(data) >= 8; data = data[8:] { // eight at a time is three times as quick
+		found |= unplain[data[0]] | unplain[data[1]] | unplain[data[2]] | unplain[data[3]] |
+			unplain[data[4]] | unplain[data[5]] | unplain[data[6]] | unplain[data[7]]
+	}
 	for i := range len(data) {
 		found |= unplain[data[i]]
 	}

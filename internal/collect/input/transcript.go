@@ -102,7 +102,7 @@ func isStockName(name string) bool {
 func (t *transcript) run(p prompt, output Block, s *session) {
 	host := s.hostOf(p)
 	s.logins.follow(p, output.Text)
-	var pending []invocation
+	pending := make([]invocation, 0, 1)
 	for _, command := range parseCommandLine(p.command) {
 		switch {
 		case command.args[0] == "sleep" && len(command.args) > 1:
@@ -129,8 +129,8 @@ func (t *transcript) run(p prompt, output Block, s *session) {
 		t.runRemote(r, output, p, s)
 		return
 	}
-	if programs[pending[0].args[0]].Name == "" && !switchCommand.MatchString(p.command) &&
-		!strings.Contains(p.command, "/sys/") && t.readShares(output, remoteCommand{}, s.depth) {
+	if programs[pending[0].args[0]].Name == "" && !strings.Contains(p.command, "/sys/") &&
+		!switchCommand.MatchString(p.command) && t.readShares(output, remoteCommand{}, s.depth) {
 		return
 	}
 	// The outputs of several commands on one line cannot be told apart.
@@ -141,9 +141,12 @@ func (t *transcript) run(p prompt, output Block, s *session) {
 	t.addTimed(output, host, s)
 }
 
+var hostnameCommands = [][]string{
+	{"hostname"}, {"hostname", "-f"}, {"hostname", "-s"}, {"hostname", "--fqdn"}, {"uname", "-n"}, {"cat", "/etc/hostname"},
+}
+
 func namesHost(args []string) bool {
-	command := strings.Join(args, " ")
-	return slices.Contains([]string{"hostname", "hostname -f", "hostname -s", "hostname --fqdn", "uname -n", "cat /etc/hostname"}, command)
+	return slices.ContainsFunc(hostnameCommands, func(command []string) bool { return slices.Equal(command, args) })
 }
 
 func (t *transcript) add(block Block, host string) {

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/rocevet/rocevet/internal/collect/memo"
 	"github.com/rocevet/rocevet/internal/driver"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
@@ -38,9 +38,6 @@ var (
 // Traffic holds the counters of RDMA bytes and packets.
 var Traffic = fabric.CounterRange(fabric.RxRDMABytes, fabric.TxRDMAPackets)
 
-// ID numbers a name within its Listing.
-type ID uint16
-
 // Listing holds the names of one kind of counter listing, for every driver.
 type Listing struct {
 	covers fabric.CounterSet
@@ -49,13 +46,14 @@ type Listing struct {
 	// borrowers holds the family that took a name from its owner.
 	borrowers map[ID]fabric.Driver
 	tables    map[fabric.Driver]*table
-
-	mu      sync.Mutex
-	columns map[string][]fabric.Column // shared between ports with the same names
+	// votesOf counts the names of a set that each family has as its own.
+	votesOf func(IDSet) votes
 }
 
 type table struct {
-	columns       map[ID]fabric.Column
+	names IDSet
+	// columnsOf returns those of some of the names, in their order. Ports with the same names share them.
+	columnsOf     func(IDSet) []fabric.Column
 	has, optional fabric.CounterSet
 }
 
@@ -68,24 +66,36 @@ func NewListing(covers fabric.CounterSet, tableOf func(*driver.Family) ([]driver
 			rows[f.ID] = table
 		}
 	}
-	l := &Listing{
-		covers: covers, ids: map[string]ID{}, borrowers: map[ID]fabric.Driver{},
-		tables: map[fabric.Driver]*table{}, columns: map[string][]fabric.Column{},
-	}
+	l := &Listing{covers: covers, ids: map[string]ID{}, borrowers: map[ID]fabric.Driver{}, tables: map[fabric.Driver]*table{}}
+	l.votesOf = memo.Of(l.countVotes)
 	for _, family := range slices.Sorted(maps.Keys(rows)) {
-		t := &table{columns: map[ID]fabric.Column{}}
-		l.tables[family] = t
-		for _, r := range rows[family] {
-			t.has = t.has.With(r.Counts)
-			if r.Optional {
-				t.optional = t.optional.With(r.Counts)
-			}
-			for _, column := range columnsOf(r) {
-				t.columns[l.add(column.Name, family, r.Borrowed)] = column
-			}
-		}
+		l.tables[family] = l.newTable(family, rows[family])
 	}
 	return l
+}
+
+func (l *Listing) newTable(family fabric.Driver, rows []driver.Counter) *table {
+	t, columns := &table{}, map[ID]fabric.Column{}
+	for _, r := range rows {
+		t.has = t.has.With(r.Counts)
+		if r.Optional {
+			t.optional = t.optional.With(r.Counts)
+		}
+		for _, column := range columnsOf(r) {
+			id := l.add(column.Name, family, r.Borrowed)
+			columns[id] = column
+			t.names.Add(id) // this panics at the start of any test if maxNames is too low
+		}
+	}
+	t.columnsOf = memo.Of(func(set IDSet) (list []fabric.Column) {
+		for _, id := range layoutOf(set).ids {
+			if column, ok := columns[id]; ok {
+				list = append(list, column)
+			}
+		}
+		return slices.Clip(list)
+	})
+	return t
 }
 
 func columnsOf(r driver.Counter) []fabric.Column {
@@ -133,22 +143,34 @@ func (l *Listing) Uses(name string) bool {
 // Driver tells the driver from the names that were read, or returns "". Where
 // they fit a family that borrowed them as well, the likely one decides.
 func (l *Listing) Driver(s *Series, likely ...fabric.Driver) fabric.Driver {
-	votes := map[fabric.Driver]int{}
-	best := anyDriver
-	for _, value := range s.last() {
-		for _, family := range [...]fabric.Driver{l.owners[value.ID], l.borrowers[value.ID]} {
+	if s.Len() == 0 {
+		return anyDriver
+	}
+	v := l.votesOf(s.last())
+	if hint := cmp.Or(likely...); v.best != anyDriver && v.of[hint] == v.of[v.best] {
+		return hint
+	}
+	return v.best
+}
+
+type votes struct {
+	of   map[fabric.Driver]int
+	best fabric.Driver
+}
+
+func (l *Listing) countVotes(names IDSet) votes {
+	v := votes{of: map[fabric.Driver]int{}}
+	for _, id := range layoutOf(names).ids {
+		for _, family := range [...]fabric.Driver{l.owners[id], l.borrowers[id]} {
 			if family == anyDriver {
 				continue
 			}
-			if votes[family]++; votes[family] > votes[best] {
-				best = family
+			if v.of[family]++; v.of[family] > v.of[v.best] {
+				v.best = family
 			}
 		}
 	}
-	if hint := cmp.Or(likely...); best != anyDriver && votes[hint] == votes[best] {
-		return hint
-	}
-	return best
+	return v
 }
 
 // Lacks returns the counters that the driver is known not to have: those that
@@ -160,12 +182,11 @@ func (l *Listing) Lacks(family fabric.Driver, s *Series) fabric.CounterSet {
 	}
 	lacks := l.covers.Without(t.has)
 	if s.whole {
-		lacks = lacks.Union(t.optional)
-		for _, value := range s.last() {
-			if column, ok := t.columns[value.ID]; ok {
-				lacks = lacks.Without(fabric.CounterSet{}.With(column.Key.Counter))
-			}
+		var listed fabric.CounterSet
+		for _, column := range t.columnsOf(s.last()) {
+			listed = listed.With(column.Key.Counter)
 		}
+		lacks = lacks.Union(t.optional).Without(listed)
 	}
 	return lacks
 }
@@ -175,8 +196,8 @@ func (l *Listing) Covers() fabric.CounterSet { return l.covers }
 
 // Listed returns the family's name for a counter, if the last reading has that counter.
 func (l *Listing) Listed(family fabric.Driver, s *Series, key fabric.Key) (name string, listed bool) {
-	for _, value := range s.last() {
-		if column, ok := l.table(family).columns[value.ID]; ok && column.Key == key {
+	for _, column := range l.table(family).columnsOf(s.last()) {
+		if column.Key == key {
 			return column.Name, true
 		}
 	}
@@ -188,27 +209,4 @@ func (l *Listing) table(family fabric.Driver) *table {
 		return t
 	}
 	return l.tables[anyDriver]
-}
-
-// maxSharedColumns bounds the cache of column tables in a long-running process.
-const maxSharedColumns = 1024
-
-func (l *Listing) sharedColumns(family fabric.Driver, ids []ID) []fabric.Column {
-	key := append(make([]byte, 0, 512), family...)
-	for _, id := range ids {
-		key = append(key, byte(id>>8), byte(id))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if columns, ok := l.columns[string(key)]; ok {
-		return columns
-	}
-	columns := make([]fabric.Column, len(ids))
-	for i, id := range ids {
-		columns[i] = l.table(family).columns[id]
-	}
-	if len(l.columns) < maxSharedColumns {
-		l.columns[string(key)] = columns
-	}
-	return columns
 }

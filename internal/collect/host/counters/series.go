@@ -21,38 +21,35 @@ type Series struct {
 }
 
 type reading struct {
-	input  string
-	at     time.Time
-	source fabric.Source
-	values []Value // sorted by ID
+	fabric.Reading // its values go by the layout
+	*layout
 }
 
-func byID(a, b Value) int { return int(a.ID) - int(b.ID) }
-
-func find(values []Value, id ID) (uint64, bool) {
-	i, found := slices.BinarySearchFunc(values, Value{ID: id}, byID)
-	if !found {
-		return fabric.Missing, false
-	}
-	return values[i].Count, true
-}
-
-// Add records a copy of values, which name each counter at most once. They
-// complete the last reading if it has the same time and none of these counters.
+// Add records values, which name each counter at most once. They complete
+// the last reading if it has the same time and none of these counters.
 func (s *Series) Add(input string, at time.Time, source fabric.Source, values []Value) {
 	if len(values) == 0 {
 		return
 	}
-	repeats := func(v Value) bool {
-		_, found := find(s.last(), v.ID)
-		return found
+	names := s.last()
+	completes := s.Len() > 0 && s.readings[s.Len()-1].At.Equal(at) && !slices.ContainsFunc(values, func(v Value) bool { return names.Has(v.ID) })
+	if !completes {
+		const usual = 2
+		s.readings = append(slices.Grow(s.readings, max(usual-s.Len(), 1)), reading{Reading: fabric.Reading{At: at, Source: source, Input: input}})
+		names = IDSet{}
 	}
-	if s.Len() == 0 || !s.readings[s.Len()-1].at.Equal(at) || slices.ContainsFunc(values, repeats) {
-		s.readings = append(s.readings, reading{input: input, at: at, source: source})
+	for _, v := range values {
+		names.Add(v.ID)
 	}
-	last := &s.readings[s.Len()-1]
-	last.values = append(last.values, values...)
-	slices.SortFunc(last.values, byID)
+	last, whole := &s.readings[s.Len()-1], layoutOf(names)
+	counts := make([]uint64, len(whole.ids))
+	for i, count := range last.Values {
+		counts[whole.index[last.ids[i]]] = count
+	}
+	for _, v := range values {
+		counts[whole.index[v.ID]] = v.Count
+	}
+	last.Values, last.layout = counts, whole
 }
 
 // Absorb adds the readings of another input.
@@ -70,105 +67,97 @@ func (s *Series) Whole() bool { return s.whole }
 func (s *Series) Len() int { return len(s.readings) }
 
 // Source locates the last reading, which must exist.
-func (s *Series) Source() fabric.Source { return s.readings[s.Len()-1].source }
+func (s *Series) Source() fabric.Source { return s.readings[s.Len()-1].Source }
 
-func (s *Series) last() []Value {
+// last returns the names in the last reading.
+func (s *Series) last() IDSet {
 	if s.Len() == 0 {
-		return nil
+		return IDSet{}
 	}
-	return s.readings[s.Len()-1].values
+	return s.readings[s.Len()-1].IDSet
 }
 
 // Feeds returns the series under the driver's table. Counters that were listed
 // in the same readings share a feed, so an excerpt does not spoil a full listing.
-func (l *Listing) Feeds(family fabric.Driver, s *Series) []*fabric.Feed {
+func (l *Listing) Feeds(family fabric.Driver, s *Series) (feeds []*fabric.Feed) {
 	if s.Len() == 0 {
 		return nil
 	}
-	readings, t := s.readings, l.table(family)
-	type group struct {
-		present string // by reading, 1 if it lists the counters
-		ids     []ID
-	}
-	var groups []group
-	present := make([]byte, len(readings))
-	for _, id := range usable(family, t, readings) {
-		for i, r := range readings {
-			present[i] = 0
-			if _, found := find(r.values, id); found {
-				present[i] = 1
+	t := l.table(family)
+	for rest := s.usable(family, t); rest != (IDSet{}); {
+		first, group := layoutOf(rest).ids[0], rest
+		for _, r := range s.readings {
+			if in, out := group.split(&r.IDSet); r.Has(first) {
+				group = in
+			} else {
+				group = out
 			}
 		}
-		at := slices.IndexFunc(groups, func(g group) bool { return g.present == string(present) })
-		if at < 0 {
-			at, groups = len(groups), append(groups, group{present: string(present)})
-		}
-		groups[at].ids = append(groups[at].ids, id)
-	}
-	feeds := make([]*fabric.Feed, len(groups))
-	for n, g := range groups {
-		feeds[n] = &fabric.Feed{Columns: l.sharedColumns(family, g.ids), Readings: make([]fabric.Reading, 0, len(readings))}
-		for i, r := range readings {
-			if g.present[i] == 1 {
-				feeds[n].Readings = append(feeds[n].Readings, r.selected(g.ids))
+		feed := &fabric.Feed{Columns: t.columnsOf(group), Readings: make([]fabric.Reading, 0, s.Len())}
+		for _, r := range s.readings {
+			if r.Has(first) {
+				feed.Readings = append(feed.Readings, r.selected(group))
 			}
 		}
-		feeds[n].Order()
+		feed.Order()
+		feeds = append(feeds, feed)
+		_, rest = rest.split(&group)
 	}
 	return feeds
 }
 
-func (r reading) selected(ids []ID) fabric.Reading {
-	values := make([]uint64, len(ids))
-	for i, id := range ids {
-		values[i], _ = find(r.values, id)
+// selected shares the values if it can, since they never change.
+func (r reading) selected(names IDSet) fabric.Reading {
+	if names != r.IDSet {
+		ids, all := layoutOf(names).ids, r.Values
+		r.Values = make([]uint64, len(ids))
+		for i, id := range ids {
+			r.Values[i] = all[r.index[id]]
+		}
 	}
-	return fabric.Reading{At: r.at, Source: r.source, Input: r.input, Values: values}
+	return r.Reading
 }
 
-// usable returns the counters of the table that some reading has, in order.
-func usable(family fabric.Driver, t *table, readings []reading) []ID {
-	ids := make([]ID, 0, len(readings[0].values))
-	for i, r := range readings {
-		if i > 0 && slices.EqualFunc(r.values, readings[i-1].values, func(a, b Value) bool { return a.ID == b.ID }) {
-			continue
-		}
-		for _, value := range r.values {
-			if _, ok := t.columns[value.ID]; ok {
-				ids = append(ids, value.ID)
-			}
-		}
+// usable returns the counters of the table that some reading has.
+func (s *Series) usable(family fabric.Driver, t *table) IDSet {
+	unread := t.names
+	for _, r := range s.readings {
+		_, unread = unread.split(&r.IDSet)
 	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
+	_, names := t.names.split(&unread)
 	if driver.Of(family).CountsQueuesAsPriorities {
-		return withoutQueueCopies(t, ids, readings[len(readings)-1].values)
+		return withoutQueueCopies(t, names, s.readings[s.Len()-1])
 	}
-	return ids
+	return names
 }
 
 // withoutQueueCopies drops the per-priority traffic counters that
 // mislead. They are really queue counters, so priorities that share a queue
 // repeat one value; and some firmware lists them all and never moves any.
-func withoutQueueCopies(t *table, ids []ID, last []Value) []ID {
-	isTraffic := func(id ID) bool {
-		counter := t.columns[id].Key.Counter
-		return counter >= fabric.RxPriorityBytes && counter <= fabric.TxPriorityPackets
-	}
-	counting := slices.ContainsFunc(last, func(v Value) bool { return isTraffic(v.ID) && v.Count > 0 })
+func withoutQueueCopies(t *table, names IDSet, last reading) IDSet {
 	type total struct {
 		counter fabric.Counter
 		count   uint64
 	}
-	seen := map[total]bool{}
-	return slices.DeleteFunc(ids, func(id ID) bool {
-		if !isTraffic(id) {
-			return false
+	seen, ids := map[total]bool{}, layoutOf(names).ids
+	var traffic IDSet
+	counting := false
+	for i, column := range t.columnsOf(names) {
+		this := total{column.Key.Counter, fabric.Missing}
+		if this.counter < fabric.RxPriorityBytes || this.counter > fabric.TxPriorityPackets {
+			continue
 		}
-		count, _ := find(last, id)
-		this := total{t.columns[id].Key.Counter, count}
-		repeated := count > 0 && seen[this]
+		if last.Has(ids[i]) {
+			this.count = last.Values[last.index[ids[i]]]
+			counting = counting || this.count > 0
+		}
+		if traffic.Add(ids[i]); this.count > 0 && seen[this] {
+			names.remove(ids[i])
+		}
 		seen[this] = true
-		return !counting || repeated
-	})
+	}
+	if !counting {
+		_, names = names.split(&traffic)
+	}
+	return names
 }

@@ -98,7 +98,9 @@ var (
 
 func isObjects(text string) bool {
 	const head = 16 << 10
-	return strings.Contains(text, "apiVersion") && firstLine.MatchString(text[:min(len(text), head)]) && apiVersion.MatchString(text)
+	// Every text passes here, and a search is quickest for a word that starts with a rare letter.
+	return strings.Contains(text, "Version") && strings.Contains(text, "apiVersion") &&
+		firstLine.MatchString(text[:min(len(text), head)]) && apiVersion.MatchString(text)
 }
 
 // ReadText takes a whole file that parses, whatever its comments and annotations look like.

@@ -1,0 +1,60 @@
+// Package memo remembers the results of pure functions. The hosts of a fleet repeat the same commands,
+// paths and counters, so each of those is worked out once, and its result is kept in memory once.
+package memo
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// These bound the memory of one function: it forgets all at maxResults, and never remembers a longer text.
+const (
+	maxResults = 4096
+	maxText    = 512
+)
+
+// Of returns compute with a memory. It is safe for concurrent use. Callers share the results, and must not change them.
+func Of[K comparable, V any](compute func(K) V) func(K) V {
+	var known results[K, V]
+	return func(key K) V {
+		if value, ok := known.get(key); ok {
+			return value
+		}
+		return known.put(key, compute(key))
+	}
+}
+
+// OfText is Of for a function of a text. Compute gets a copy, so its result never keeps a whole file in memory.
+func OfText[V any](compute func(string) V) func(string) V {
+	var known results[string, V]
+	return func(text string) V {
+		if len(text) > maxText {
+			return compute(strings.Clone(text))
+		}
+		if value, ok := known.get(text); ok {
+			return value
+		}
+		own := strings.Clone(text)
+		return known.put(own, compute(own))
+	}
+}
+
+type results[K comparable, V any] struct {
+	values sync.Map
+	added  atomic.Uint32
+}
+
+func (r *results[K, V]) get(key K) (V, bool) {
+	held, _ := r.values.Load(key)
+	value, ok := held.(V)
+	return value, ok
+}
+
+func (r *results[K, V]) put(key K, value V) V {
+	if r.added.Add(1)%maxResults == 0 {
+		r.values.Clear()
+	}
+	r.values.Store(key, value)
+	return value
+}
