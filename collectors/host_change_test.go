@@ -61,7 +61,7 @@ func TestBuffersAreReadWithTheirTotal(t *testing.T) {
 		"$ mlnx_qos -i eth0\nReceive buffer size (bytes): 32768,130944,0,0,0,0,0,0,max_buffer_size=262016\n" +
 			"PFC configuration:\n\tpriority 0 1 2 3 4 5 6 7\n\tenabled 0 0 0 1 0 0 0 0\n\tbuffer 0 0 0 1 0 0 0 0\n",
 	} {
-		if got := portOfText(t, linkOfEth0+text, "eth0").QoS.Buffers.Value(); got != want {
+		if got := portOfText(t, linkOfEth0+text, "eth0").QoS.Buffers().Value(); got != want {
 			t.Errorf("got %v from\n%s", got, text)
 		}
 	}

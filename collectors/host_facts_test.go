@@ -105,7 +105,7 @@ func (facts hostFacts) putRDMA(at string, r *fabric.RDMA) {
 		facts[fmt.Sprint(at, "gid", gid.Index)] = fmt.Sprintf("%s v%d", gid.Address, gid.Version)
 	}
 	for p := range fabric.Priority(fabric.PriorityCount) {
-		putFact(facts, at+"ecn"+p.String(), r.Congestion.React[p])
+		putFact(facts, at+"ecn"+p.String(), r.Congestion.React.At(p))
 	}
 	for _, upper := range r.Uppers {
 		putFact(facts, at+"under "+upper.Name, plain(upper.MTU))

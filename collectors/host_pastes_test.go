@@ -228,7 +228,7 @@ func TestPastedSamplesOfHardwareAndLogs(t *testing.T) {
 	}
 	signal := func(d *fabric.Device) string {
 		p := d.Ports[0]
-		s := p.NIC.Signal
+		s := p.NIC.Signal()
 		return fmt.Sprint(p.Name, " ", p.Speed.Value(), " ", s.FEC.Value(), " ", s.Module.Value(), " ", s.Totals.Value(), " ",
 			s.Diagnosis.Known())
 	}

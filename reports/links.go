@@ -62,7 +62,7 @@ func (r Report) worstLinks() (links []*badLink) {
 			}
 			gravest := slices.MaxFunc(own, func(a, b *rules.Finding) int { return a.Status.Compare(b.Status) })
 			links = append(links, &badLink{
-				Host: d.Name, Port: p.Name, Switch: far.device, SwitchPort: far.port, Serial: p.NIC.Signal.Module.Value().Serial,
+				Host: d.Name, Port: p.Name, Switch: far.device, SwitchPort: far.port, Serial: p.NIC.Signal().Module.Value().Serial,
 				Status: gravest.Status, Rule: gravest.Rule, Found: gravest.Found, Message: gravest.Message,
 				faults: len(own), downs: p.Counters.Growth(fabric.LinkDowns.Total()).Value().Count, rawBER: p.RawBER().Value(),
 			})

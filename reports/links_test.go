@@ -10,7 +10,7 @@ import (
 
 func TestAFleetsWorstLinksHaveOneLineEach(t *testing.T) {
 	host := func(name, serial, switchPort string) *fabric.Device {
-		nic := &fabric.NIC{Signal: fabric.Signal{Module: fabric.Known(fabric.Module{Serial: serial}, fabric.Source{})}}
+		nic := &fabric.NIC{Physical: &fabric.Signal{Module: fabric.Known(fabric.Module{Serial: serial}, fabric.Source{})}}
 		return &fabric.Device{Name: name, Kind: fabric.Host, Ports: []*fabric.Port{
 			{Name: "eth0", NIC: nic, Neighbours: []fabric.Neighbour{{Device: "leaf1", Port: switchPort}}},
 		}}

@@ -147,7 +147,7 @@ func shareOfBond(p port, partners []port, verb string, byPriority, ofRDMA fabric
 		} else if !dated {
 			return unknown("a rate", p.undated()).optional("bonds")
 		}
-		rates, total, sources = append(rates, rate), total+rate, append(sources, m.sources[0])
+		rates, total, sources = append(rates, rate), total+rate, append(sources, m.sources()[0])
 	}
 	switch speed := p.Port.Speed; {
 	case !speed.Known():

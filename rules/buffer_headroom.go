@@ -57,12 +57,13 @@ func gradeHeadroom(p port, class lossless.Class) outcome {
 	case grade == physics.BelowNeed:
 		o = warn("headroom covers bandwidth x pause RTT only if the peer stops sooner than IEEE 802.3 requires, " +
 			"or frames are smaller than the MTU")
-	case !p.options.All:
-		return pass("") // only counted, so the arithmetic need not be written out
 	case grade == physics.LargePackets:
-		o = pass("headroom covers bandwidth x pause RTT, but not a flood of the smallest packets")
+		o = p.pass("headroom covers bandwidth x pause RTT, but not a flood of the smallest packets")
 	default:
-		o = pass("headroom covers bandwidth x pause RTT")
+		o = p.pass("headroom covers bandwidth x pause RTT")
+	}
+	if o.onlyCounted {
+		return o
 	}
 	o = o.want("%s", headroomArithmetic(link, class, missing)).got("%d bytes", headroom.Value()).
 		from(headroom.Source(), class.Speed.Source(), class.Cable.Source(), class.PortMTU.Source())
@@ -93,7 +94,7 @@ func judgeUnseenHeadroom(p port, class lossless.Class, missing *lossless.Missing
 func judgeSelfSized(p port, class lossless.Class) outcome {
 	link, missing := class.Link()
 	pool := class.Buffer.Pool.SharedHeadroom
-	o := pass("the switch sizes the headroom for the port's speed and cable, and its headroom pool has the room")
+	o := p.pass("the switch sizes the headroom for the port's speed and cable, and its headroom pool has the room")
 	switch {
 	case pool.Value() < link.Floor():
 		o = fail("the whole headroom pool does not cover bandwidth x pause RTT of one port")
@@ -139,11 +140,11 @@ func judgeResume(p port, class lossless.Class) outcome {
 		return unknown("the resume threshold", resume.Gap()).settledBy(p.thresholdHint())
 	case !pause.Known() && class.Buffer.Alpha.Value() > 0 && class.Buffer.Reserved.Known() &&
 		class.Buffer.ResumeAt.Value() <= class.Buffer.Reserved.Value():
-		return pass("the resume threshold is within the reserved space, and pause comes above it").from(resume.Source())
+		return p.pass("the resume threshold is within the reserved space, and pause comes above it").from(resume.Source())
 	case !pause.Known():
 		return unknown("the pause threshold", pause.Gap()).settledBy(p.thresholdHint())
 	}
-	o := pass("the resume threshold is below the pause threshold")
+	o := p.pass("the resume threshold is below the pause threshold")
 	if resume.Value() >= pause.Value() {
 		o = fail("the resume threshold is not below the pause threshold")
 	}

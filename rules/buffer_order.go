@@ -64,11 +64,14 @@ func judgeMarkBeforePause(p port, class lossless.Class, limit fabric.Fact[physic
 	default:
 		o = judgeSteadyState(p, class, ingress)
 	}
+	if o.onlyCounted {
+		return o
+	}
 	if o.wanted == "" {
 		o = o.want("Kmax below %d bytes, the queue at which one sender is paused%s", ingress.QueueAtPause(1, 1), limitFormula(ingress))
 	}
 	o = o.got("Kmin %d, Kmax %d bytes", curve.Kmin, curve.Kmax).from(kmin.Source(), kmax.Source(), limit.Source())
-	if o.status == Pass && p.options.All {
+	if o.status == Pass {
 		o.found += orderNotes(class, ingress, curve, lossless.Incast(p.profile))
 	}
 	return o
@@ -94,7 +97,7 @@ func judgeSteadyState(p port, class lossless.Class, ingress physics.Ingress) out
 					ingress.PauseAt(1)))
 		}
 	}
-	return pass("ECN marks before pause")
+	return p.pass("ECN marks before pause")
 }
 
 // orderNotes gives the limits of a right order. They are not faults.

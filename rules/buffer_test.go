@@ -136,7 +136,7 @@ var bufferCases = []struct {
 	{"pfc/headroom", "mlx5 on 150m", (*bufferBench).mlx5, "pfc: {cable: 150m}", Warn, "should be 150m, but it takes effect only"},
 	{"pfc/headroom", "mlx5 on 150m, with its buffers", func(b *bufferBench) {
 		b.mlx5()
-		b.port.QoS.Buffers = stated(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{130944, 130944}})
+		b.port.QoS.Settable = &fabric.SettableTables{Buffers: stated(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{130944, 130944}})}
 	}, "pfc: {cable: 150m}", Warn, "dcb pfc set dev eth0 delay 150"},
 	{"pfc/headroom", "mlx5 laid over 150m", func(b *bufferBench) { b.mlx5(); b.port.Laid = stated[fabric.Metres](150) },
 		"pfc: {cable: 3m}", Warn, "56080 bytes, for a cable setting of 7m"},

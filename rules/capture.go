@@ -168,7 +168,7 @@ func (c *capture) expectsClass() bool {
 
 // rate grades events a second over the capture's duration.
 func (c *capture) rate(events int64, what string, limits profiles.Rate, fired, quiet string) outcome {
-	m := measurement{what: what, read: 1, moved: []movedCounter{{what, ": ", uint64(events)}}}
+	m := measurement{what: what, read: 1, port: port{view: c.view}}
 	m.Count, m.Span = uint64(events), c.Duration
 	o := m.rate(limits, fired, quiet)
 	switch {

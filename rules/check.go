@@ -19,7 +19,9 @@ type topic struct {
 	hostPorts   []check[port]   // each host port in scope
 	switchPorts []check[port]   // each switch port in scope
 	links       []check[link]   // each link in scope; a host's end comes first
-	// whole judges what is not one device, port or link, and calls report itself.
+	// across judges what is not one device, port or link, and calls report itself. These run side by side.
+	across []func(*audit)
+	// whole is across for a check that reads the findings so far, or adds more than findings to the result. These run last, and in turn.
 	whole []func(*audit)
 }
 
@@ -78,6 +80,8 @@ type outcome struct {
 	// notSeen adds to what the verdict line names as not seen, and sawTraffic takes from that.
 	notSeen    string
 	sawTraffic bool
+	// onlyCounted is true for a pass that makes no finding, and so takes no details.
+	onlyCounted bool
 }
 
 func pass(message string) outcome { return outcome{status: Pass, message: message} }
@@ -85,24 +89,47 @@ func warn(message string) outcome { return outcome{status: Warn, message: messag
 func fail(message string) outcome { return outcome{status: Fail, message: message} }
 func skip(message string) outcome { return outcome{status: Skip, message: message} }
 
+// pass is the function of that name for the checks of every port and link. Most
+// of a fleet's checks pass, and writing out details that nobody reads would take most of their time.
+func (v *view) pass(message string) outcome { return v.graded(Pass, message) }
+
+// graded is pass for any status. A pass that it returns must stay one.
+func (v *view) graded(status Status, message string) outcome {
+	return outcome{status: status, message: message, onlyCounted: status == Pass && !v.options.All}
+}
+
 // unknown says that what, such as "the MTU", is not known, and why.
 func unknown(what string, gap fabric.Gap) outcome {
 	return outcome{status: Unknown, message: "cannot tell " + what + ": " + gap.String(), found: "unknown", fix: gap.Remedy}
 }
 
 func (o outcome) want(format string, args ...any) outcome {
-	o.wanted = fmt.Sprintf(format, args...)
+	if !o.onlyCounted {
+		o.wanted = fmt.Sprintf(format, args...)
+	}
 	return o
 }
 
 func (o outcome) got(format string, args ...any) outcome {
-	o.found = fmt.Sprintf(format, args...)
+	if !o.onlyCounted {
+		o.found = fmt.Sprintf(format, args...)
+	}
 	return o
 }
 
 func (o outcome) from(sources ...fabric.Source) outcome {
-	o.evidence = append(o.evidence[:len(o.evidence):len(o.evidence)], sources...)
+	if !o.onlyCounted {
+		o.evidence = append(slices.Clip(o.evidence), sources...)
+	}
 	return o
+}
+
+// measuredBy cites the counters that were read.
+func (o outcome) measuredBy(m measurement) outcome {
+	if o.onlyCounted {
+		return o
+	}
+	return o.from(m.sources()...)
 }
 
 func (o outcome) causing(effect string) outcome {
@@ -157,5 +184,11 @@ func grade(value, warnFrom, failFrom float64) Status {
 
 // gravest prefers the first of equally grave outcomes.
 func gravest(outcomes ...outcome) outcome {
-	return slices.MaxFunc(outcomes, func(a, b outcome) int { return a.status.Compare(b.status) })
+	worst := &outcomes[0]
+	for i := range outcomes[1:] {
+		if next := &outcomes[1+i]; next.status != worst.status && next.status.Compare(worst.status) > 0 {
+			worst = next
+		}
+	}
+	return *worst
 }

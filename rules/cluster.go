@@ -32,7 +32,7 @@ func init() {
 		}},
 		hosts:     []check[device]{{"cluster/ports", portsOfRole}},
 		hostPorts: []check[port]{{"cluster/versions", firmwareOfRole}, {"cluster/versions", driverOfRole}},
-		whole:     []func(*audit){portsOfPeers},
+		across:    []func(*audit){portsOfPeers},
 	})
 }
 
@@ -50,18 +50,18 @@ func (a *view) railsOf(d *fabric.Device) []*fabric.Port {
 	}))
 }
 
-// hostGroups returns the hosts that are meant to be alike.
-func (a *audit) hostGroups() []*likeness.Group {
-	if a.groups == nil && a.model.Way == nil && len(a.model.Devices) >= likeness.LeastPeers {
-		var hosts []likeness.Host
-		for _, d := range a.model.Devices {
-			if d.Kind == fabric.Host {
-				hosts = append(hosts, likeness.Host{Device: d, Rails: a.railsOf(d), Role: a.roleOn(d).Name})
-			}
-		}
-		a.groups = likeness.Groups(hosts)
+// groupHosts returns the hosts that are meant to be alike.
+func (v *view) groupHosts() []*likeness.Group {
+	if v.model.Way != nil || len(v.model.Devices) < likeness.LeastPeers {
+		return nil
 	}
-	return a.groups
+	var hosts []likeness.Host
+	for _, d := range v.model.Devices {
+		if d.Kind == fabric.Host {
+			hosts = append(hosts, likeness.Host{Device: d, Rails: v.railsOf(d), Role: v.roleOn(d).Name})
+		}
+	}
+	return likeness.Groups(hosts)
 }
 
 var partialList = fabric.Gap{Detail: "the input may not list every RDMA device", Remedy: "rdma link"}

@@ -20,7 +20,7 @@ func init() {
 			FirstCheck: "Read the neighbour of each port in `lldpctl`, and compare the labels on the cables.",
 			Fix:        "Move the cable to where it belongs, or correct the plan.",
 		}},
-		whole: []func(*audit){judgeCables},
+		across: []func(*audit){judgeCables},
 	})
 }
 
@@ -33,12 +33,16 @@ func judgeCables(a *audit) {
 	reported, byPort := map[subject]bool{}, map[*fabric.Port]topology.Cable{}
 	isReported := func(n *fabric.Neighbour) bool { return n != nil && reported[subject{device: n.Device, port: n.Port}] }
 	for _, c := range cables {
-		byPort[c.At.Port] = c
+		if c.At.Device.Kind == fabric.Host {
+			byPort[c.At.Port] = c
+		}
 		if c.Planned == nil || c.At.Device.Kind == fabric.Switch && (c.Seen == nil || isReported(c.Seen) || isReported(c.Planned)) {
 			continue
 		}
-		reported[subject{device: c.At.Device.Name, port: c.At.Port.Name}] = c.Misplaced
-		a.reportCable(c, cableOfPlan(c))
+		if c.Misplaced {
+			reported[subject{device: c.At.Device.Name, port: c.At.Port.Name}] = true
+		}
+		a.reportCable(c, a.cableOfPlan(c))
 	}
 	for _, g := range a.hostGroups() {
 		a.judgeRails(g, byPort)
@@ -46,7 +50,7 @@ func judgeCables(a *audit) {
 }
 
 func (a *audit) reportCable(c topology.Cable, o outcome) {
-	if c.Seen != nil {
+	if c.Seen != nil && !o.onlyCounted {
 		o = o.got("%s", nameOfEnd(c.Seen)).from(c.Seen.Source)
 	}
 	if o.fired() && c.At.Device.Kind == fabric.Host {
@@ -57,8 +61,8 @@ func (a *audit) reportCable(c topology.Cable, o outcome) {
 
 func nameOfEnd(n *fabric.Neighbour) string { return strings.TrimSpace(n.Device + " " + n.Port) }
 
-func cableOfPlan(c topology.Cable) outcome {
-	o := pass("the cable is where the plan says")
+func (v *view) cableOfPlan(c topology.Cable) outcome {
+	o := v.pass("the cable is where the plan says")
 	switch {
 	case c.Seen == nil:
 		o = unknown("where the cable goes", fabric.Gap{Detail: "no LLDP neighbour is known", Remedy: "lldpctl"})
@@ -98,7 +102,7 @@ func (a *audit) judgeRails(g *likeness.Group, cables map[*fabric.Port]topology.C
 				if len(usual.hosts) == 1 || wanted == "" || pattern.leaves[p.Name] == "" || c.Planned != nil {
 					continue
 				}
-				o := pass("the cable follows the pattern of the rails")
+				o := a.pass("the cable follows the pattern of the rails")
 				if wanted != pattern.leaves[p.Name] && !usual.hasInBond(p, pattern.leaves[p.Name]) {
 					o = warn("the cable breaks the pattern of the rails").fixedBy("Move the cable to the leaf of its rail.",
 						"# if it is meant to be there, supply a cabling plan that says so")

@@ -153,7 +153,7 @@ func verbsNode(p port) outcome {
 	case !verbs.Value():
 		return warn("the device has no node under /dev/infiniband").want("a uverbs node").got("none").from(verbs.Source())
 	}
-	return pass("the device has a node under /dev/infiniband").from(verbs.Source())
+	return p.pass("the device has a node under /dev/infiniband").from(verbs.Source())
 }
 
 func nodeGUID(p port) outcome {
@@ -164,5 +164,5 @@ func nodeGUID(p port) outcome {
 	case guid.Value() == 0:
 		return warn("the node GUID is zero").want("a GUID other than zero").got("0").from(guid.Source())
 	}
-	return pass("the node GUID is set").got("%016x", guid.Value()).from(guid.Source())
+	return p.pass("the node GUID is set").got("%016x", guid.Value()).from(guid.Source())
 }

@@ -33,7 +33,7 @@ func nicReacts(p port) outcome {
 		case !on.Known():
 			return unknown("whether the NIC uses ECN", on.Or(fabric.Unknown[bool](congestion.Gap)).Gap())
 		case on.Value():
-			return pass("the NIC answers marks and CNPs").from(on.Source())
+			return p.pass("the NIC answers marks and CNPs").from(on.Source())
 		}
 		o := fail(fault).want("enabled on priority %v", priority).got("disabled").from(on.Source())
 		w := p.commands()
@@ -43,8 +43,8 @@ func nicReacts(p port) outcome {
 		return o.fixedBy(w.ECN(side, priority, true)).verifiedBy(w.ShowECN(side, priority)).undoneBy(w.ECN(side, priority, false))
 	}
 	return gravest(
-		judge(congestion.React[priority], driver.React, "the NIC does not slow down on CNPs"),
-		judge(congestion.Notify[priority], driver.Notify, "the NIC does not answer ECN marks with CNPs"),
+		judge(congestion.React.At(priority), driver.React, "the NIC does not slow down on CNPs"),
+		judge(congestion.Notify.At(priority), driver.Notify, "the NIC does not answer ECN marks with CNPs"),
 	)
 }
 
@@ -66,5 +66,5 @@ func queueMarks(p port) outcome {
 	case ecn.Min.Known() && ecn.Max.Known() && low.Unit == high.Unit && low.Amount > high.Amount:
 		return warn("the RoCE queue's Kmin is above its Kmax").want("Kmin at or below Kmax").got("%v and %v", low, high).from(ecn.Min.Source())
 	}
-	return pass("the RoCE queue marks").from(ecn.Enabled.Source())
+	return p.pass("the RoCE queue marks").from(ecn.Enabled.Source())
 }

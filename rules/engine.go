@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -57,6 +58,8 @@ type view struct {
 	idle map[*fabric.Port]bool
 	// routed holds the gateways that the RoCE traffic of a host has to cross.
 	routed map[hostGateway]bool
+	// hostGroups returns the groups of like hosts.
+	hostGroups func() []*likeness.Group
 }
 
 // audit is one call of Judge: what it sees, and what has been reported so far.
@@ -66,9 +69,7 @@ type audit struct {
 	answered map[deviceRule]bool
 	// sawTraffic is true once the loss of a busy host port has been judged.
 	sawTraffic bool
-	// groups is filled by hostGroups.
-	groups []*likeness.Group
-	result Result
+	result     Result
 }
 
 type deviceRule struct{ device, rule string }
@@ -82,8 +83,7 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 	if options.All && len(model.Devices) == 1 { // as for an exporter, which judges again and again
 		a.result.Findings = make([]Finding, 0, len(a.inScope)*len(catalogue()))
 	}
-	judgeEach(a, model.Devices, (*audit).judgeDevice)
-	judgeEach(a, model.Links, (*audit).judgeLink)
+	a.runAll(a.tasks())
 	for _, t := range topics {
 		for _, judge := range t.whole {
 			judge(a)
@@ -96,8 +96,9 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) *audit {
 	a := &audit{answered: map[deviceRule]bool{}, view: &view{
 		model: model, profile: profile, options: options, graph: routing.NewGraph(model), subnets: mtuchoice.Of(model),
-		peers: make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)), inScope: map[*fabric.Port]bool{},
+		peers: make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)), inScope: make(map[*fabric.Port]bool, 2*len(model.Links)),
 	}}
+	a.hostGroups = sync.OnceValue(a.groupHosts)
 	a.result = Result{
 		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.NewestRevision()), profile.Digest()},
 		Findings: []Finding{},
@@ -119,26 +120,42 @@ func (a *audit) judgeDevice(d *fabric.Device) {
 	if a.withoutRoCE[d] != "" && a.portsInScope(d) == 0 {
 		return
 	}
-	for _, t := range topics {
-		deviceChecks, portChecks := t.switches, t.switchPorts
+	whole, views := a.judging(subject{device: d.Name, kind: d.Kind}), a.views.ofDevice(d)
+	type judgedPort struct {
+		fabric.Endpoint
+		about judged
+		views []*view
+	}
+	ports := make([]judgedPort, 0, len(d.Ports))
+	for _, p := range d.Ports {
+		if end := (fabric.Endpoint{Device: d, Port: p}); a.inScope[p] {
+			ports = append(ports, judgedPort{end, a.judging(subjectOf(end)), a.views.ofPort(end)})
+		}
+	}
+	for i := range topics {
+		deviceChecks, portChecks := topics[i].switches, topics[i].switchPorts
 		if d.Kind == fabric.Host {
-			deviceChecks, portChecks = t.hosts, t.hostPorts
+			deviceChecks, portChecks = topics[i].hosts, topics[i].hostPorts
 		}
 		for _, c := range deviceChecks {
-			a.reportUnder(a.views.ofDevice(d), c.rule, subject{device: d.Name, kind: d.Kind}, func(v *view) outcome { return c.judge(device{d, v}) })
+			a.reportUnder(views, c.rule, &whole, func(v *view) outcome { return c.judge(device{d, v}) })
 		}
-		for _, p := range d.Ports {
-			if len(portChecks) == 0 || !a.inScope[p] {
-				continue
-			}
-			end := fabric.Endpoint{Device: d, Port: p}
-			views := a.views.ofPort(end)
+		for at := 0; len(portChecks) > 0 && at < len(ports); at++ {
+			p := &ports[at]
 			for _, c := range portChecks {
-				a.reportUnder(views, c.rule, subjectOf(end), func(v *view) outcome { return c.judge(port{end, v}).withoutNames(p) })
+				a.reportUnder(p.views, c.rule, &p.about, func(v *view) outcome { return c.judge(port{p.Endpoint, v}).withoutNames(p.Port) })
 			}
 		}
 	}
 }
+
+// judged is a subject, with the profile whose severities and waivers hold for it.
+type judged struct {
+	subject
+	profile *profiles.Profile
+}
+
+func (a *audit) judging(about subject) judged { return judged{about, a.profileOf(about)} }
 
 func (a *audit) judgeLink(l fabric.Link) {
 	if !a.inScope[l.A.Port] || !a.inScope[l.B.Port] {
@@ -148,12 +165,12 @@ func (a *audit) judgeLink(l fabric.Link) {
 	if l.A.Device.Kind != fabric.Host && l.B.Device.Kind == fabric.Host {
 		l.A, l.B = l.B, l.A
 	}
-	about := subjectOf(l.A)
+	about := a.judging(subjectOf(l.A))
 	about.peerDevice, about.peerPort = l.B.Device.Name, l.B.Port.Name
 	views := a.views.ofLink(l)
-	for _, t := range topics {
-		for _, c := range t.links {
-			a.reportUnder(views, c.rule, about, func(v *view) outcome {
+	for i := range topics {
+		for _, c := range topics[i].links {
+			a.reportUnder(views, c.rule, &about, func(v *view) outcome {
 				o := c.judge(link{port{l.A, v}, port{l.B, v}, l.Source, v.profile}).withoutNames(l.A.Port, l.B.Port)
 				o.required = o.required || slices.Contains(v.profile.Required.Switch, c.rule)
 				return o
@@ -163,12 +180,13 @@ func (a *audit) judgeLink(l fabric.Link) {
 }
 
 // reportUnder judges a subject that may carry the traffic of several roles, and reports each different fault once.
-func (a *audit) reportUnder(views []*view, id string, about subject, judge func(*view) outcome) {
+func (a *audit) reportUnder(views []*view, id string, about *judged, judge func(*view) outcome) {
 	if len(views) == 1 {
-		a.report(id, about, judge(views[0]))
+		o := judge(views[0])
+		a.record(id, about, &o)
 		return
 	}
-	var outcomes []outcome
+	outcomes := make([]outcome, 0, 2)
 	for _, v := range views {
 		o := judge(v)
 		if o.status != "" && !slices.ContainsFunc(outcomes, func(seen outcome) bool { return seen.message == o.message }) {
@@ -178,36 +196,43 @@ func (a *audit) reportUnder(views []*view, id string, about subject, judge func(
 	slices.SortStableFunc(outcomes, func(x, y outcome) int { return y.status.Compare(x.status) })
 	for i, o := range outcomes {
 		if i == 0 || o.fired() || o.status == Unknown {
-			a.report(id, about, o)
+			a.record(id, about, &o)
 		}
 	}
 }
 
 // report turns an outcome into a finding, under the profile's severities and waivers.
 func (a *audit) report(id string, about subject, o outcome) {
+	if o.status != "" {
+		a.record(id, new(a.judging(about)), &o)
+	}
+}
+
+func (a *audit) record(id string, about *judged, o *outcome) {
 	if o.status == "" {
 		return
 	}
 	if a.sawTraffic = a.sawTraffic || o.sawTraffic; o.notSeen != "" {
 		a.notSeen(o.notSeen)
 	}
-	rule, ok := Lookup(id)
-	if !ok {
+	at, declared := position()[id]
+	if !declared {
 		panic("rules: a check is bound to the undeclared rule " + id)
 	}
-	profile := a.profileOf(about)
-	if requires(profile, id, about.kind) {
-		o.required = true
-		a.answered[deviceRule{about.device, id}] = true
+	rule := &catalogue()[at]
+	if requires(about.profile, id, about.kind) {
+		if o.required = true; about.kind != fabric.Switch {
+			a.answered[deviceRule{about.device, id}] = true
+		}
 	}
-	o = withSeverity(profile, rule, o)
+	o.applySeverity(about.profile, rule)
 	if (a.isOptional(o) || o.status == Pass || o.status == Skip) && !a.options.All {
-		if a.options.Only.has(id, cmp.Or(o.owner, ownerOf(rule, about)), about.device, about.peerDevice) {
+		if a.options.Only.has(id, cmp.Or(o.owner, ownerOf(rule.Class, about.kind)), about.device, about.peerDevice) {
 			a.result.Coverage.Statuses[o.status]++
 		}
 		return
 	}
-	finding := newFinding(rule, about, o)
+	finding := newFinding(*rule, about.subject, *o)
 	a.waive(&finding, o.origins)
 	a.result.Findings = append(a.result.Findings, finding)
 }
@@ -219,25 +244,24 @@ func requires(profile *profiles.Profile, id string, kind fabric.Kind) bool {
 		(kind == fabric.Switch && slices.Contains(required.Switch, id))
 }
 
-func withSeverity(profile *profiles.Profile, rule Rule, o outcome) outcome {
+func (o *outcome) applySeverity(profile *profiles.Profile, rule *Rule) {
 	severity := profile.Severity[rule.ID]
 	if severity == "" && profile.Revision > 0 && rule.Since > profile.Revision {
 		severity, o.required = profiles.SeverityWarn, false
 	}
 	switch {
 	case severity == profiles.SeverityOff:
-		return skip("the profile turns this rule off")
+		*o = skip("the profile turns this rule off")
 	case severity == profiles.SeverityWarn && o.status == Fail:
 		o.status = Warn
 	case severity == profiles.SeverityFail && o.status == Warn:
 		o.status = Fail
 	}
-	return o
 }
 
 func newFinding(rule Rule, about subject, o outcome) Finding {
 	finding := Finding{
-		Rule: rule.ID, Status: o.status, Class: rule.Class, Owner: cmp.Or(o.owner, ownerOf(rule, about)),
+		Rule: rule.ID, Status: o.status, Class: rule.Class, Owner: cmp.Or(o.owner, ownerOf(rule.Class, about.kind)),
 		Device: about.device, Port: about.port, PeerDevice: about.peerDevice, PeerPort: about.peerPort,
 		Required: o.required && o.status == Unknown,
 		Message:  o.message, Wanted: o.wanted, Found: o.found,
@@ -265,11 +289,11 @@ func newFinding(rule Rule, about subject, o outcome) Finding {
 	return finding
 }
 
-func ownerOf(rule Rule, about subject) Owner {
+func ownerOf(class Class, kind fabric.Kind) Owner {
 	switch {
-	case rule.Class == ClassStorage:
+	case class == ClassStorage:
 		return OwnerStorage
-	case about.kind == fabric.Host:
+	case kind == fabric.Host:
 		return OwnerHost
 	}
 	return OwnerNetwork

@@ -106,8 +106,13 @@ func (l link) unknown(what string, gap fabric.Gap, setting check[port]) outcome 
 	return unknown(what, gap).following(l.near, setting).following(l.far, setting)
 }
 
-func (l link) compare(o outcome, near, far string, sources ...fabric.Source) outcome {
-	return o.got("%s on %s, %s on %s", near, l.near.Device.Name, far, l.far.Device.Name).from(sources...)
+// compared states a setting of both ends, each value after the prefix.
+func compared[T any](o outcome, l link, prefix string, near, far fabric.Fact[T]) outcome {
+	if o.onlyCounted {
+		return o
+	}
+	return o.got("%s%v on %s, %s%v on %s", prefix, near.Value(), l.near.Device.Name, prefix, far.Value(), l.far.Device.Name).
+		from(near.Source(), far.Source())
 }
 
 // roceLimit returns the largest IP packet of the RoCE class that the port takes.
@@ -138,7 +143,7 @@ func mtuAgreement(l link) outcome {
 		}
 		return min(fabric.RoCEMTU(mtu, overhead), l.profile.RoCE.MTU)
 	}
-	o := pass("each end takes what the other sends")
+	o := l.near.pass("each end takes what the other sends")
 	largest := max(sends(l.near, near.Value()), sends(l.far, far.Value()))
 	if l.far.Device.Kind == fabric.Host { // two hosts agree on the smaller MTU when they connect
 		largest = min(largest, l.profile.RoCE.MTU)
@@ -147,7 +152,7 @@ func mtuAgreement(l link) outcome {
 		o = l.disagree("one end's MTU is too small for the RoCE packets that the other sends", near.Value() < far.Value(), mtuCheck)
 	}
 	o = o.want("at least %d at both ends", largest+overhead)
-	return l.compare(o, fmt.Sprint(near.Value()), fmt.Sprint(far.Value()), near.Source(), far.Source())
+	return compared(o, l, "", near, far)
 }
 
 // mappedPriority returns the priority that the port gives to RoCE.
@@ -169,7 +174,7 @@ func pfcAgreement(l link) outcome {
 		return l.unknown("PFC at both ends", far.Gap(), pfcCheck)
 	}
 	differing := near.Value() ^ far.Value()
-	o := pass("both ends agree on PFC for RoCE")
+	o := l.near.pass("both ends agree on PFC for RoCE")
 	for _, priority := range []fabric.Fact[fabric.Priority]{fabric.Known(l.profile.RoCE.Priority, fabric.Source{}), l.near.mappedPriority(),
 		l.far.mappedPriority()} {
 		if !priority.Known() && differing != 0 {
@@ -185,7 +190,7 @@ func pfcAgreement(l link) outcome {
 		}
 	}
 	o = o.want("the same PFC for RoCE at both ends")
-	return l.compare(o, "PFC "+near.Value().String(), "PFC "+far.Value().String(), near.Source(), far.Source())
+	return compared(o, l, "PFC ", near, far)
 }
 
 func markingAgreement(l link) outcome {
@@ -198,7 +203,7 @@ func markingAgreement(l link) outcome {
 		if nearTrust.Value() != farTrust.Value() {
 			o := l.disagree("the two ends trust different markings", nearTrust.Value() != wanted, trustCheck).
 				want("trust %s at both ends", wanted)
-			return l.compare(o, "trust "+string(nearTrust.Value()), "trust "+string(farTrust.Value()), nearTrust.Source(), farTrust.Source())
+			return compared(o, l, "trust ", nearTrust, farTrust)
 		}
 		if nearTrust.Value() != wanted {
 			return skip("neither end trusts the profile's marking")
@@ -213,7 +218,7 @@ func markingAgreement(l link) outcome {
 	}
 	unnumbered := l.profile.PFC.Mode != profiles.Needed && (near.Value() == fabric.NoPriority || far.Value() == fabric.NoPriority)
 	_, supplied := l.near.peers[l.near.Port] // DCBX does not advertise trust
-	o := gravest(l.remarking(l.near, l.far), l.remarking(l.far, l.near), pass("both ends put RoCE in one priority"))
+	o := gravest(l.remarking(l.near, l.far), l.remarking(l.far, l.near), l.near.pass("both ends put RoCE in one priority"))
 	switch {
 	case near.Value() != far.Value() && !unnumbered:
 		o = l.disagree("the two ends put RoCE in different priorities", near.Value() != l.profile.RoCE.Priority, mapCheck)
@@ -225,7 +230,7 @@ func markingAgreement(l link) outcome {
 		return l.unknown("the trust mode at both ends", farTrust.Gap(), trustCheck)
 	}
 	o = o.want("one priority at both ends")
-	return l.compare(o, "priority "+near.Value().String(), "priority "+far.Value().String(), near.Source(), far.Source())
+	return compared(o, l, "priority ", near, far)
 }
 
 // remarking follows RoCE whose DSCP the sender rewrites into the receiver's map.

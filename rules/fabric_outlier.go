@@ -12,6 +12,7 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/judge/likeness"
 	"github.com/rocevet/rocevet/internal/judge/vote"
+	"github.com/rocevet/rocevet/profiles"
 )
 
 func init() {
@@ -25,7 +26,7 @@ func init() {
 			FirstCheck: "Ask whether the difference is meant, or whether the device missed a rollout.",
 			Fix:        "Give the device the value that its peers have. If a host is meant to differ, give it a role of its own.",
 		}},
-		whole: []func(*audit){hostOutliers, switchOutliers},
+		across: []func(*audit){hostOutliers, switchOutliers},
 	})
 }
 
@@ -45,13 +46,14 @@ type setting struct {
 
 // poll holds each trait's values. Those of one device follow each other.
 type poll struct {
-	settings map[trait][]setting
+	settings map[trait][]*setting
 	order    []trait
 }
 
-func cast[T any](p *poll, s setting, t trait, fact fabric.Fact[T]) {
+// cast returns the setting that now stands for the subject, or nil if the fact is unknown.
+func cast[T any](p *poll, s setting, t trait, fact fabric.Fact[T]) *setting {
 	if !fact.Known() {
-		return
+		return nil
 	}
 	s.value, s.source = fmt.Sprint(fact.Value()), fact.Source()
 	earlier := p.settings[t]
@@ -59,16 +61,18 @@ func cast[T any](p *poll, s setting, t trait, fact fabric.Fact[T]) {
 		p.order = append(p.order, t)
 	}
 	for i := len(earlier) - 1; i >= 0 && earlier[i].about.device == s.about.device; i-- {
-		switch same := &earlier[i]; {
+		switch same := earlier[i]; {
 		case same.value != s.value:
 		case same.about == s.about:
-			return
+			return same
 		case s.about.kind == fabric.Switch:
 			same.also = append(same.also, s.about.port)
-			return
+			return same
 		}
 	}
-	p.settings[t] = append(earlier, s)
+	added := new(s)
+	p.settings[t] = append(earlier, added)
+	return added
 }
 
 func hostOutliers(a *audit) {
@@ -76,7 +80,7 @@ func hostOutliers(a *audit) {
 		if len(g.Hosts) < likeness.LeastPeers {
 			continue
 		}
-		votes := &poll{settings: map[trait][]setting{}}
+		votes := &poll{settings: map[trait][]*setting{}}
 		for _, h := range g.Hosts {
 			for _, p := range h.Rails {
 				a.portAt(fabric.Endpoint{Device: h.Device, Port: p}).castHostTraits(votes)
@@ -121,16 +125,35 @@ func (p port) driverVersion() fabric.Fact[string] {
 	})
 }
 
+// portKind is all that the traits of a switch's port depend on.
+type portKind struct {
+	class *fabric.Class
+	role  *profiles.Role
+	speed fabric.Speed
+	cable fabric.Metres
+}
+
 func switchOutliers(a *audit) {
-	votes := &poll{settings: map[trait][]setting{}}
+	votes := &poll{settings: map[trait][]*setting{}}
 	for _, d := range a.model.Devices {
 		if d.Kind != fabric.Switch || len(a.model.Devices) < likeness.LeastPeers {
 			continue
 		}
 		tier := a.tierOf(d)
-		for _, p := range d.Ports {
-			if a.inScope[p] {
-				a.portAt(fabric.Endpoint{Device: d, Port: p}).castSwitchTraits(votes, tier)
+		// The ports of a switch mostly share their class, so only the first of a kind is polled.
+		chosen, unlisted := map[portKind][]*setting{}, &fabric.Class{}
+		for _, own := range d.Ports {
+			if !a.inScope[own] {
+				continue
+			}
+			p := a.portAt(fabric.Endpoint{Device: d, Port: own})
+			kind := portKind{p.roceClassIn(unlisted), p.roleOn(p.peers[own].Device), own.Speed.Value(), own.Cable.Value()}
+			settings, polled := chosen[kind]
+			if !polled {
+				chosen[kind] = p.castSwitchTraits(votes, tier)
+			}
+			for _, s := range settings {
+				s.also = append(s.also, own.Name)
 			}
 		}
 	}
@@ -153,25 +176,29 @@ func (a *view) tierOf(d *fabric.Device) string {
 	return string(d.OS) + " " + place + " " + strings.Join(slices.Compact(roles), " ")
 }
 
-func (p port) castSwitchTraits(votes *poll, tier string) {
+// castSwitchTraits returns the settings that stand for the port.
+func (p port) castSwitchTraits(votes *poll, tier string) []*setting {
 	cast(votes, setting{about: subject{device: p.Device.Name, kind: fabric.Switch}},
 		trait{tier, "the OS version", "Install the release that the other switches run."}, p.Device.Version)
 	const ecn = "Give the port the ECN profile that the other switches use."
 	const buffer = "Give the port the buffer profile that the other switches use."
 	own, class := setting{about: subjectOf(p.Endpoint)}, p.roceClass()
 	group := tier + " " + p.roleOn(p.peers[p.Port].Device).Name + " " + p.Port.Speed.Value().String()
-	cast(votes, own, trait{group, "Kmin", ecn}, class.ECN.Min)
-	cast(votes, own, trait{group, "Kmax", ecn}, class.ECN.Max)
-	cast(votes, own, trait{group, "Pmax", ecn}, class.ECN.Pmax)
-	cast(votes, own, trait{group, "the pause threshold", buffer}, class.Buffer.PauseAt)
-	cast(votes, own, trait{group, "alpha", buffer}, fabric.Map(class.Buffer.Alpha, func(alpha float64) string {
+	alpha := fabric.Map(class.Buffer.Alpha, func(alpha float64) string {
 		if alpha > 0 && alpha < 1 {
 			return "1/" + strconv.FormatFloat(1/alpha, 'g', 4, 64)
 		}
 		return strconv.FormatFloat(alpha, 'g', 4, 64)
-	}))
-	group += " " + p.Port.Cable.Value().String() + " " + p.Device.Platform.Value()
-	cast(votes, own, trait{group, "the headroom", buffer}, class.Buffer.Headroom)
+	})
+	sized := group + " " + p.Port.Cable.Value().String() + " " + p.Device.Platform.Value()
+	return slices.DeleteFunc([]*setting{
+		cast(votes, own, trait{group, "Kmin", ecn}, class.ECN.Min),
+		cast(votes, own, trait{group, "Kmax", ecn}, class.ECN.Max),
+		cast(votes, own, trait{group, "Pmax", ecn}, class.ECN.Pmax),
+		cast(votes, own, trait{group, "the pause threshold", buffer}, class.Buffer.PauseAt),
+		cast(votes, own, trait{group, "alpha", buffer}, alpha),
+		cast(votes, own, trait{sized, "the headroom", buffer}, class.Buffer.Headroom),
+	}, func(s *setting) bool { return s == nil })
 }
 
 func (a *audit) reportOutliers(votes *poll, devices string) {
@@ -180,10 +207,13 @@ func (a *audit) reportOutliers(votes *poll, devices string) {
 		if ballot.Voters() < likeness.LeastPeers {
 			continue
 		}
-		var odd []setting
+		var odd []*setting
 		usual, _ := ballot.Winner()
 		agreeing := ballot.Votes(usual)
 		for _, s := range votes.settings[t] {
+			if s.value == usual {
+				continue
+			}
 			if _, isOdd := ballot.Odd(s.value); isOdd {
 				if odd = append(odd, s); slices.Contains(valuesOn[s.about.device], usual) {
 					agreeing-- // a device with both values is not among those that agree
@@ -206,7 +236,7 @@ func (a *audit) reportOutliers(votes *poll, devices string) {
 }
 
 // countDevices gives each device one vote, for all the values that it has.
-func countDevices(settings []setting) (ballot vote.Ballot[string], valuesOn map[string][]string) {
+func countDevices(settings []*setting) (ballot vote.Ballot[string], valuesOn map[string][]string) {
 	valuesOn = map[string][]string{}
 	for i, s := range settings {
 		device := s.about.device

@@ -23,7 +23,7 @@ func init() {
 			FirstCheck: "Look the address up in that switch's table. Tables that were saved at different times can show a fault that is over.",
 			Fix:        "Repair the routing session or the policy that should bring the route.",
 		}},
-		whole: []func(*audit){followRoutes},
+		across: []func(*audit){followRoutes},
 	})
 }
 

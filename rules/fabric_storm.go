@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/fabric/parallel"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -50,14 +51,45 @@ func (p port) pauseFlow(micros, frames fabric.Counter) pauseFlow {
 	}
 	limits := p.profile.Thresholds.Paused
 	if paused, ok := p.longestPause(1e-6, micros).Get(); ok {
-		return pauseFlow{grade(paused.share, float64(limits.Warn), float64(limits.Fail)), paused.share,
-			percent(paused.share) + " of the time", paused.source}
+		flow := pauseFlow{status: grade(paused.share, float64(limits.Warn), float64(limits.Fail)), share: paused.share, source: paused.source}
+		if flow.storm() {
+			flow.found = percent(paused.share).String() + " of the time"
+		}
+		return flow
 	}
 	speed := p.Port.Speed.Or(fabric.Known(100*fabric.Gbps, fabric.Source{})).Value()
 	if bound, ok := p.longestPause(speed.PauseTime(maxPauseQuanta).Seconds(), frames).Get(); ok {
 		return pauseFlow{grade(bound.share, float64(limits.Fail), 1), bound.share, p.measure("", bound.key).String(), bound.source}
 	}
 	return pauseFlow{}
+}
+
+// portFlows is the pause that a port sends and, if its other end was not supplied, receives.
+type portFlows struct {
+	port            *fabric.Port
+	sends, receives pauseFlow
+}
+
+// deviceFlows leaves out the ports that have nothing to put in the stormMap.
+type deviceFlows struct {
+	ports    []portFlows
+	measured bool // the pause of some port is known
+}
+
+func (v *view) flowsOf(d *fabric.Device) (found deviceFlows) {
+	for _, p := range d.Ports {
+		own := v.portAt(fabric.Endpoint{Device: d, Port: p})
+		peer := port{v.peers[p], own.view}
+		flows := portFlows{port: p}
+		flows.sends = either(own.pauseFlow(fabric.TxPauseMicros, fabric.TxPauseFrames), peer.pauseFlow(fabric.RxPauseMicros, fabric.RxPauseFrames))
+		if found.measured = found.measured || flows.sends.status != ""; peer.Port == nil {
+			flows.receives = own.pauseFlow(fabric.RxPauseMicros, fabric.RxPauseFrames)
+		}
+		if flows.sends.storm() || flows.receives.status != "" {
+			found.ports = append(found.ports, flows)
+		}
+	}
+	return found
 }
 
 // stormMap holds, for each port, the pause that it sends and that it receives.
@@ -80,17 +112,14 @@ func traceStorms(a *audit) {
 	}
 	s := stormMap{a, map[*fabric.Port]pauseFlow{}, map[*fabric.Port]pauseFlow{}, map[*fabric.Device]bool{}}
 	measured := false
-	for _, d := range a.model.Devices {
-		for _, p := range d.Ports {
-			own := a.portAt(fabric.Endpoint{Device: d, Port: p})
-			peer := port{a.peers[p], own.view}
-			sends := either(own.pauseFlow(fabric.TxPauseMicros, fabric.TxPauseFrames), peer.pauseFlow(fabric.RxPauseMicros, fabric.RxPauseFrames))
-			measured = measured || sends.status != ""
-			if sends.storm() {
-				s.sends[p], s.receives[peer.Port] = sends, sends
+	for _, d := range parallel.Map(len(a.model.Devices), func(i int) deviceFlows { return a.flowsOf(a.model.Devices[i]) }) {
+		measured = measured || d.measured
+		for _, p := range d.ports {
+			if p.sends.storm() {
+				s.sends[p.port], s.receives[a.peers[p.port].Port] = p.sends, p.sends
 			}
-			if peer.Port == nil {
-				s.receives[p] = own.pauseFlow(fabric.RxPauseMicros, fabric.RxPauseFrames)
+			if p.receives.status != "" {
+				s.receives[p.port] = p.receives
 			}
 		}
 	}

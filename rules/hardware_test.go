@@ -12,7 +12,7 @@ import (
 // wrongBits has FEC correct so many of a million million bits.
 func wrongBits(count uint64, fec fabric.FEC) func(*site) {
 	return func(s *site) {
-		s.nic.NIC.Signal.FEC, s.nic.NIC.Signal.Module = stated(fec), stated(fabric.Module{})
+		s.nic.NIC.Physical = &fabric.Signal{FEC: stated(fec), Module: stated(fabric.Module{})}
 		grow(s.nic, fabric.ReceivedBits.Total(), 1e12)
 		grow(s.nic, fabric.CorrectedBits.Total(), count)
 	}
@@ -95,7 +95,7 @@ func TestTheProfileSetsTheLimitsOfSignalAndMemory(t *testing.T) {
 	} {
 		s := newSite()
 		wrongBits(1e7, fabric.RS544)(s)
-		s.nic.NIC.Signal.CarrierLosses = stated(uint64(3))
+		s.nic.NIC.Physical = &fabric.Signal{CarrierLosses: stated(uint64(3))}
 		s.host.Workload = fabric.Workload{Contained: true, Memlock: statedBytes(64 << 20), MayLock: stated(false)}
 		usual := worst(s.judge(bufferProfile(t, ""), Options{All: true}), c.rule)
 		got := worst(s.judge(bufferProfile(t, "thresholds: {"+keys+"}"), Options{All: true}), c.rule)

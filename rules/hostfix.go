@@ -57,7 +57,7 @@ func (p port) withCableFix(o outcome, class lossless.Class, link physics.Link) o
 		return o.fixedBy(fmt.Sprintf("The driver's cable setting should be %v, but %v.", link.Cable, err))
 	}
 	return p.onHost(o, []string{"# " + driver.BuffersLeaveFirmware, w.SetBuffers(buffers), w.Cable(link.Cable)},
-		w.Show(driver.PFC), w.Cable(setting), w.SetBuffers(p.Port.QoS.Buffers.Value()))
+		w.Show(driver.PFC), w.Cable(setting), w.SetBuffers(p.Port.QoS.Buffers().Value()))
 }
 
 // withMTUFix gives the fault of a netdev that is too small the commands that raise those which carry RoCE.

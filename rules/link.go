@@ -61,11 +61,11 @@ func hostLinkState(p port) outcome {
 	case p.rdma().Bond != nil && !up.Known():
 		return unknown("the bond member's state", up.Gap())
 	case p.rdma().Bond != nil:
-		return pass("the port is up").from(up.Source())
+		return p.pass("the port is up").from(up.Source())
 	case !state.Known():
 		return unknown("the RDMA port's state", state.Gap())
 	}
-	return pass("the port is up").got("%s", state.Value().Logical).from(state.Source())
+	return p.pass("the port is up").got("%s", state.Value().Logical).from(state.Source())
 }
 
 // switchLinkState speaks only of linked ports: a spare one may well be down.
@@ -79,7 +79,7 @@ func switchLinkState(p port) outcome {
 	case up.Known() && !up.Value():
 		return fail("the switch port has no link").want("up").got("down").from(up.Source())
 	case up.Known():
-		return pass("the port is up").from(up.Source())
+		return p.pass("the port is up").from(up.Source())
 	case up.Gap().Reason == fabric.Unreliable:
 		return unknown("whether the switch port has a link", up.Gap()).needed()
 	}
@@ -117,7 +117,7 @@ func pcieBandwidth(p port) outcome {
 		return unknown("the link speed", speed.Gap())
 	}
 	slot := pcie.Value()
-	o := pass("PCIe carries the link's rate")
+	o := p.pass("PCIe carries the link's rate")
 	if slot.Bandwidth() < speed.Value() {
 		o = warn("PCIe is slower than the link")
 		if slot.IsDegraded() {

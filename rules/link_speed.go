@@ -16,7 +16,7 @@ func init() {
 			FirstCheck: "Compare the speed and the lanes in `ethtool NETDEV` with the advertised modes, and with the switch port.",
 			Fix:        "Set the same speed at both ends. If it is set already, reseat or replace the cable or optics.",
 		}},
-		whole: []func(*audit){hostSpeeds, switchSpeeds},
+		across: []func(*audit){hostSpeeds, switchSpeeds},
 	})
 }
 
@@ -60,7 +60,7 @@ func (p port) speedOfRole(rails []*fabric.Port, peers speedBallots) outcome {
 		return outcome{}
 	}
 	if speed.Value() >= role.Speed {
-		return p.atSpeed(pass("the link has the speed of its role")).want("%v, as the role %s says", role.Speed, role.Name)
+		return p.atSpeed(p.pass("the link has the speed of its role")).want("%v, as the role %s says", role.Speed, role.Name)
 	}
 	// A host may have slower ports beside those that its role counts, as for storage.
 	fast, usuallyFast := 0, 0
@@ -103,7 +103,7 @@ func (p port) speedOfOtherEnd() outcome {
 	if own == 0 || other == 0 {
 		return outcome{}
 	}
-	o := pass("the link is as fast as its other end")
+	o := p.pass("the link is as fast as its other end")
 	if own < other {
 		o = fail("the link is slower than its other end")
 		// The switch may be set to the most that it negotiates, or its file may be older than the host's.
@@ -135,7 +135,7 @@ func (p port) speedOfPeers(rails []*fabric.Port, peers speedBallots) outcome {
 		}
 	}
 	usual, odd := ballot.Odd(speed)
-	o := pass("the link is as fast as the links like it")
+	o := p.pass("the link is as fast as the links like it")
 	if odd && speed < usual {
 		o = warn("the link is slower than the links like it")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rocevet/rocevet/internal/fabric"
+	"github.com/rocevet/rocevet/internal/fabric/parallel"
 	"github.com/rocevet/rocevet/profiles"
 )
 
@@ -18,14 +19,9 @@ type measurement struct {
 	what    string // such as "the error counters"
 	read    int    // how many of the counters are known
 	missing *fabric.Gap
-	moved   []movedCounter
-	sources []fabric.Source
-	port    port
-}
-
-type movedCounter struct {
-	name, sign string
-	by         uint64
+	// keys are the counters, of which the details are read again only if a finding needs them. A capture's have none.
+	keys []fabric.Key
+	port port
 }
 
 func totals(counters ...fabric.Counter) []fabric.Key {
@@ -60,25 +56,25 @@ func (p port) listed(keys []fabric.Key) []fabric.Key {
 }
 
 func (p port) measure(what string, keys ...fabric.Key) measurement {
-	m := measurement{what: what, port: p}
-	for i, key := range keys {
+	m := measurement{what: what, keys: keys, port: p}
+	for _, key := range keys {
 		fact := p.growth(key)
-		growth, ok := fact.Get()
-		if !ok {
-			if gap := fact.Gap(); gap.Reason != fabric.Unsupported && m.missing == nil {
-				m.missing = &gap
-			}
-			continue
-		}
-		m.read++
-		m.Count += growth.Count
-		m.Span = max(m.Span, growth.Span)
-		m.sources = append(slices.Grow(m.sources, len(keys)-i), fact.Source())
-		if growth.Count > 0 {
-			m.moved = append(m.moved, movedCounter{fact.Source().What, " +", growth.Count})
+		if growth, ok := fact.Get(); ok {
+			m.read, m.Count, m.Span = m.read+1, m.Count+growth.Count, max(m.Span, growth.Span)
+		} else if fact.Gap().Reason != fabric.Unsupported && m.missing == nil {
+			m.missing = new(fact.Gap())
 		}
 	}
 	return m
+}
+
+func (m measurement) sources() (sources []fabric.Source) {
+	for _, key := range m.keys {
+		if fact := m.port.growth(key); fact.Known() {
+			sources = append(sources, fact.Source())
+		}
+	}
+	return sources
 }
 
 // complete reports whether some counter was read and none is missing.
@@ -108,9 +104,14 @@ func (m measurement) String() string {
 	if m.Count == 0 {
 		return "none"
 	}
-	moved := make([]string, len(m.moved))
-	for i, counter := range m.moved {
-		moved[i] = counter.name + counter.sign + strconv.FormatUint(counter.by, 10)
+	var moved []string
+	for _, key := range m.keys {
+		if fact := m.port.growth(key); fact.Value().Count > 0 {
+			moved = append(moved, fact.Source().What+" +"+strconv.FormatUint(fact.Value().Count, 10))
+		}
+	}
+	if m.keys == nil {
+		moved = []string{m.what + ": " + strconv.FormatUint(m.Count, 10)}
 	}
 	text := strings.Join(moved, ", ")
 	if m.Span > 0 {
@@ -123,11 +124,8 @@ func (m measurement) String() string {
 func (m measurement) rate(limits profiles.Rate, fired, quiet string) outcome {
 	perSecond, dated := m.PerSecond()
 	status := grade(perSecond, limits.Warn, limits.Fail)
-	found := m.String()
 	switch {
-	case m.Count == 0:
-	case dated:
-		found += fmt.Sprintf(" (%.4g a second)", perSecond)
+	case m.Count == 0 || dated:
 	case limits.Fail == 0:
 		status = Fail
 	case limits.Warn == 0:
@@ -138,14 +136,20 @@ func (m measurement) rate(limits profiles.Rate, fired, quiet string) outcome {
 	if status == Pass && !m.complete() {
 		return m.unseen()
 	}
-	o := outcome{status: status, message: fired, wanted: "none", found: found, evidence: m.sources}
-	if limits.Warn > 0 {
-		o = o.want("fewer than %g a second", limits.Warn)
-	}
+	o := m.port.graded(status, fired)
 	if status == Pass {
 		o.message = quiet
 	}
-	return o
+	if o.onlyCounted {
+		return o
+	}
+	if o.wanted, o.found = "none", m.String(); m.Count > 0 && dated {
+		o.found += fmt.Sprintf(" (%.4g a second)", perSecond)
+	}
+	if limits.Warn > 0 {
+		o = o.want("fewer than %g a second", limits.Warn)
+	}
+	return o.measuredBy(m)
 }
 
 // anyAtAll fails on the first event.
@@ -154,16 +158,26 @@ var anyAtAll = profiles.Rate{}
 // findIdlePorts measures once what each traffic rule asks.
 func (v *view) findIdlePorts() map[*fabric.Port]bool {
 	idle := map[*fabric.Port]bool{}
-	for _, d := range v.model.Devices {
+	for _, ports := range parallel.Map(len(v.model.Devices), func(i int) (ports []*fabric.Port) {
+		d := v.model.Devices[i]
 		for _, own := range d.Ports {
-			if p := (port{fabric.Endpoint{Device: d, Port: own}, v}); len(own.Counters.Feeds) > 0 {
-				rx := p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)
-				tx := p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...)
-				idle[own] = rx.read > 0 && tx.read > 0 && rx.Count+tx.Count == 0
+			if p := (port{fabric.Endpoint{Device: d, Port: own}, v}); len(own.Counters.Feeds) > 0 && p.isIdle() {
+				ports = append(ports, own)
 			}
+		}
+		return ports
+	}) {
+		for _, p := range ports {
+			idle[p] = true
 		}
 	}
 	return idle
+}
+
+func (p port) isIdle() bool {
+	isQuiet := func(m measurement) bool { return m.read > 0 && m.Count == 0 }
+	return isQuiet(p.measure("", totals(fabric.RxRDMABytes, fabric.RxRDMAPackets)...)) &&
+		isQuiet(p.measure("", totals(fabric.TxRDMABytes, fabric.TxRDMAPackets)...))
 }
 
 const noTraffic = "there was no RDMA traffic between the readings"
@@ -190,4 +204,7 @@ func ifCounted(judge func(port) outcome) func(port) outcome {
 	}
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+// percent is a share that is written as a percentage.
+type percent float64
+
+func (share percent) String() string { return fmt.Sprintf("%.3g%%", 100*float64(share)) }

@@ -30,7 +30,7 @@ func (p port) judgeMTU(of string, mtu fabric.Fact[fabric.Bytes]) outcome {
 	if !mtu.Known() {
 		return unknown("the MTU of "+of, mtu.Gap())
 	}
-	o := pass("the MTU carries the RoCE MTU")
+	o := p.pass("the MTU carries the RoCE MTU")
 	if mtu.Value() < p.leastMTU() {
 		o = fail(fmt.Sprintf("the MTU of %s is too small for RoCE MTU %d", of, p.profile.RoCE.MTU))
 	}
@@ -54,7 +54,7 @@ func hostMTU(p port) outcome {
 			outcomes[0] = fail(fmt.Sprintf("the MTU of the port is too small for RoCE MTU %d", p.profile.RoCE.MTU)).
 				want("at least %d", p.leastMTU()).got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
 		} else if !driver.OfRDMA(p.Port).OverstatesActiveMTU {
-			outcomes[0] = pass("the MTU carries the RoCE MTU").got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
+			outcomes[0] = p.pass("the MTU carries the RoCE MTU").got("active RoCE MTU %d", active).from(rdma.ActiveMTU.Source())
 		}
 	}
 	for _, upper := range rdma.Uppers {

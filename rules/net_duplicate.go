@@ -20,7 +20,7 @@ func init() {
 			FirstCheck: "Look the address up in the address plan, or run `arping -D` on one of the ports.",
 			Fix:        "Give one of the ports the address that the plan has for it.",
 		}},
-		whole: []func(*audit){duplicateAddresses},
+		across: []func(*audit){duplicateAddresses},
 	})
 }
 
@@ -42,8 +42,8 @@ type holder struct {
 // addressBook holds every address of the hosts' ports that are up.
 type addressBook struct {
 	*audit
-	holders   []holder
-	byAddress map[netip.Addr][]holder
+	holders   []*holder // those of a port follow each other
+	byAddress map[netip.Addr][]*holder
 	// inSegment counts the addresses in each segment, and reused describes those that two segments share.
 	inSegment map[string]int
 	reused    map[[2]string]*reuse
@@ -59,21 +59,21 @@ const mostRivals, mostCompared = 16, 256
 
 func duplicateAddresses(a *audit) {
 	b := newAddressBook(a)
-	outcomes := map[*fabric.Port]outcome{}
-	for _, h := range b.holders {
-		outcomes[h.Port] = gravest(outcomes[h.Port], b.judge(h))
-	}
-	for _, h := range b.holders {
-		// One host alone cannot show that its addresses are its own.
-		if o := outcomes[h.Port]; o.status != Pass || b.holders[0].Device != b.holders[len(b.holders)-1].Device {
-			a.report(ruleDuplicate, subjectOf(h.Endpoint), o)
+	var worst outcome
+	for i, h := range b.holders {
+		if worst = gravest(worst, b.judge(h)); i+1 < len(b.holders) && b.holders[i+1].Port == h.Port {
+			continue
 		}
-		delete(outcomes, h.Port)
+		// One host alone cannot show that its addresses are its own.
+		if worst.status != Pass || b.holders[0].Device != b.holders[len(b.holders)-1].Device {
+			a.report(ruleDuplicate, subjectOf(h.Endpoint), worst)
+		}
+		worst = outcome{}
 	}
 }
 
 func newAddressBook(a *audit) *addressBook {
-	b := &addressBook{audit: a, byAddress: map[netip.Addr][]holder{}, inSegment: map[string]int{}, reused: map[[2]string]*reuse{}}
+	b := &addressBook{audit: a, inSegment: map[string]int{}, reused: map[[2]string]*reuse{}}
 	for _, d := range a.model.Devices {
 		for _, p := range d.Ports {
 			if d.Kind == fabric.Host && a.inScope[p] && !isDown(p) {
@@ -82,6 +82,7 @@ func newAddressBook(a *audit) *addressBook {
 		}
 	}
 	b.dropAnycast()
+	b.byAddress = make(map[netip.Addr][]*holder, len(b.holders))
 	for _, h := range b.holders {
 		b.byAddress[h.address] = append(b.byAddress[h.address], h)
 		b.inSegment[h.segment]++
@@ -99,12 +100,12 @@ func newAddressBook(a *audit) *addressBook {
 }
 
 // addressesOf takes the netdevs' addresses, which have a subnet and a VRF, before those that only the GIDs show.
-func (a *view) addressesOf(e fabric.Endpoint) (list []holder) {
+func (a *view) addressesOf(e fabric.Endpoint) (list []*holder) {
 	add := func(h holder) {
-		if h.address.IsGlobalUnicast() && !slices.ContainsFunc(list, func(other holder) bool { return other.address == h.address }) {
+		if h.address.IsGlobalUnicast() && !slices.ContainsFunc(list, func(other *holder) bool { return other.address == h.address }) {
 			h.Endpoint = e
 			h.segment, h.direct = a.segmentOf(e)
-			list = append(list, h)
+			list = append(list, new(h))
 		}
 	}
 	for _, netdev := range e.Device.Routing.Interfaces {
@@ -136,12 +137,15 @@ func (a *view) segmentOf(e fabric.Endpoint) (name string, direct bool) {
 
 // dropAnycast leaves out an address that hosts share on purpose: a /32, or one that many have, beside an address of the port's own.
 func (b *addressBook) dropAnycast() {
-	hosts, last := map[netip.Addr]int{}, map[netip.Addr]*fabric.Device{}
+	hosts, last := make(map[netip.Addr]int, len(b.holders)), make(map[netip.Addr]*fabric.Device, len(b.holders))
 	for _, h := range b.holders {
 		if last[h.address] != h.Device {
 			last[h.address] = h.Device
 			hosts[h.address]++
 		}
+	}
+	if len(hosts) == len(b.holders) {
+		return
 	}
 	type portFamily struct {
 		port *fabric.Port
@@ -153,13 +157,13 @@ func (b *addressBook) dropAnycast() {
 			hasOwn[portFamily{h.Port, h.address.Is4()}] = true
 		}
 	}
-	b.holders = slices.DeleteFunc(b.holders, func(h holder) bool {
+	b.holders = slices.DeleteFunc(b.holders, func(h *holder) bool {
 		return hasOwn[portFamily{h.Port, h.address.Is4()}] && (hosts[h.address] > 2 || hosts[h.address] == 2 && h.hostRoute)
 	})
 }
 
 // rivals returns the other ports with the address that may be in the same network, those in the same segment first.
-func (b *addressBook) rivals(h holder) (rivals []holder) {
+func (b *addressBook) rivals(h *holder) (rivals []*holder) {
 	all := b.byAddress[h.address]
 	if len(all) == 1 {
 		return nil
@@ -174,7 +178,7 @@ func (b *addressBook) rivals(h holder) (rivals []holder) {
 	return rivals
 }
 
-func (h holder) isApartFrom(other holder) bool {
+func (h *holder) isApartFrom(other *holder) bool {
 	switch {
 	case h.Device == other.Device: // a bond, a VRF for each rail, or one routed address on every port
 		return h.vrf != other.vrf || h.hostRoute || h.Port.RDMA != nil && h.Port.RDMA == other.Port.RDMA ||
@@ -189,8 +193,8 @@ func (h holder) isApartFrom(other holder) bool {
 	return h.vrf != "" && other.vrf != "" && h.vrf != other.vrf || h.direct && other.direct && h.segment != other.segment
 }
 
-func (b *addressBook) judge(h holder) outcome {
-	o, others := pass("no other port has the address"), []string(nil)
+func (b *addressBook) judge(h *holder) outcome {
+	o, others := b.pass("no other port has the address"), []string(nil)
 	if far := b.peers[h.Port]; far.Port != nil {
 		for _, address := range far.Port.Use.Addresses {
 			if address.Value().Addr() == h.address {
@@ -205,6 +209,9 @@ func (b *addressBook) judge(h holder) outcome {
 			o, others = clash.from(rival.source), []string{rival.String()}
 		}
 	}
+	if o.onlyCounted {
+		return o
+	}
 	if o.evidence = append([]fabric.Source{h.source}, o.evidence...); o.status == Pass {
 		return o.got("%v", h.address)
 	}
@@ -217,7 +224,7 @@ func (b *addressBook) judge(h holder) outcome {
 const twoPorts = "two ports have one address"
 
 // clash tells a mistake from networks that are kept apart, and use the same addresses throughout.
-func (b *addressBook) clash(h, rival holder) outcome {
+func (b *addressBook) clash(h, rival *holder) outcome {
 	r := b.reused[[2]string{h.segment, rival.segment}]
 	fewest := min(b.inSegment[h.segment], b.inSegment[rival.segment])
 	if h.segment == rival.segment {

@@ -21,8 +21,8 @@ func init() {
 			Fix: "Give each port a route to the other subnets through its own gateway. " +
 				"If no router joins the rails, set NCCL_CROSS_NIC=0.",
 		}},
-		hosts: []check[device]{{"net/route", hostRoutes}},
-		whole: []func(*audit){routesBetweenHosts},
+		hosts:  []check[device]{{"net/route", hostRoutes}},
+		across: []func(*audit){routesBetweenHosts},
 	})
 }
 
@@ -51,8 +51,9 @@ func hostRoutes(d device) outcome {
 	if !main.Known() || len(roce) == 0 {
 		worst = unknown("the routes", noRoutes).optional(topicRoutes)
 	}
+	all := slices.Concat(roce, others)
 	for _, own := range roce {
-		worst = gravest(worst, ownSubnetRoute(&d.Routing, own, slices.Concat(roce, others)))
+		worst = gravest(worst, ownSubnetRoute(&d.Routing, own, all))
 	}
 	for _, silent := range d.Routing.Unanswered.Value() {
 		worst = gravest(worst, unansweredNeighbour(&d.Routing, silent, roce))

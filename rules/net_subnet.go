@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func judgeSharing(routing *fabric.HostRouting, group, roce []origination) outcom
 	var found []string
 	var evidence []fabric.Source
 	for _, o := range group {
-		arp := o.ARP
+		arp := cmp.Or(o.ARP, &fabric.ARPSettings{})
 		strict := arp.ReversePath.Value() == 1
 		filters := strict || arp.Filter.Value() > 0
 		ignores := slices.Contains([]int{1, 2, 8}, arp.Ignore.Value())
@@ -77,7 +78,7 @@ func judgeSharing(routing *fabric.HostRouting, group, roce []origination) outcom
 		unsure = unsure || !arp.Ignore.Known() || !arp.ReversePath.Known() || routed && !arp.Filter.Known()
 		found, evidence = append(found, fmt.Sprintf("%s has %v", o.Name, o.address)), append(evidence, o.Source)
 	}
-	arp := group[0].ARP
+	arp := cmp.Or(group[0].ARP, &fabric.ARPSettings{})
 	for i, sysctl := range []fabric.Sysctl{arp.Ignore, arp.Announce, arp.ReversePath} {
 		if sysctl.Seen() {
 			found = append(found, fmt.Sprintf("%s=%d", [...]string{"arp_ignore", "arp_announce", "rp_filter"}[i], sysctl.Value()))

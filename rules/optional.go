@@ -10,7 +10,7 @@ func (o outcome) optional(topic string) outcome {
 }
 
 // isOptional reports whether an outcome is an optional unknown, and then lists its topic as not checked.
-func (a *audit) isOptional(o outcome) bool {
+func (a *audit) isOptional(o *outcome) bool {
 	if o.status != Unknown || o.topic == "" || o.required {
 		return false
 	}

@@ -55,11 +55,11 @@ func aerOf(p port, owner string) outcome {
 	fatal, others := p.measure(what, keys[0]), p.measure(what, keys[1:]...)
 	switch ever, lost := p.Port.Counters.Latest(keys[0]), p.Port.Counters.Latest(keys[1]); {
 	case fatal.Count > 0:
-		return fail(owner+" had a fatal PCIe error").want("none").got("%v", fatal).from(fatal.sources...)
+		return fail(owner+" had a fatal PCIe error").want("none").got("%v", fatal).measuredBy(fatal)
 	case ever.Value() > 0:
 		return warn(owner+" has had a fatal PCIe error since the host started").want("none").got("%d", ever.Value()).from(ever.Source())
 	case others.Count > 0:
-		return warn("the PCIe errors of "+owner+" are growing").want("none").got("%v", others).from(others.sources...)
+		return warn("the PCIe errors of "+owner+" are growing").want("none").got("%v", others).measuredBy(others)
 	case lost.Value() > 0 && !others.complete():
 		return warn(owner+" has lost PCIe transactions since the host started").want("none").got("%d", lost.Value()).from(lost.Source())
 	case !fatal.complete():
@@ -67,7 +67,7 @@ func aerOf(p port, owner string) outcome {
 	case !others.complete():
 		return others.unseen()
 	}
-	return pass("there were no PCIe errors").got("none").from(fatal.sources...)
+	return p.pass("there were no PCIe errors").got("none").measuredBy(fatal)
 }
 
 // slowestAbove returns the bridge with the slowest link above an adapter, or nil.

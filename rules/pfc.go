@@ -58,7 +58,7 @@ func pfcPriorities(p port) outcome {
 	if needed {
 		wanted |= fabric.Priorities(priority)
 	}
-	o := pass("PFC is as the profile says")
+	o := p.pass("PFC is as the profile says")
 	switch {
 	case needed && !on.Has(priority):
 		o = fail(fmt.Sprintf("PFC is off on the RoCE priority, %v", priority)).
@@ -91,9 +91,9 @@ func globalPause(p port) outcome {
 	var o outcome
 	switch needed := wanted != (fabric.Pause{}); {
 	case pause == wanted && needed:
-		return pass("802.3x pause is on, as the profile says").got("%v", pause).from(fact.Source())
+		return p.pass("802.3x pause is on, as the profile says").got("%v", pause).from(fact.Source())
 	case pause == wanted:
-		return pass("802.3x pause is off").got("%v", pause).from(fact.Source())
+		return p.pass("802.3x pause is off").got("%v", pause).from(fact.Source())
 	case needed:
 		o = fail("802.3x pause is not on in both directions").causing("A full buffer drops RoCE packets in place of pausing their sender.").
 			fixedBy("Turn link-level flow control on in both directions.")
@@ -113,7 +113,7 @@ func (p port) unseenGlobalPause(gap fabric.Gap) outcome {
 	if gap.Reason != fabric.Unreliable || sent.Count == 0 || p.profile.PFC.Mode == profiles.GlobalPause {
 		return unknown("whether 802.3x pause is on", gap)
 	}
-	return fail(globalPauseIsOn).want("%v", fabric.Pause{}).got("%v%s", sent, p.globalPauseShare()).from(sent.sources...)
+	return fail(globalPauseIsOn).want("%v", fabric.Pause{}).got("%v%s", sent, p.globalPauseShare()).measuredBy(sent)
 }
 
 func pfcWatchdog(p port) outcome {
@@ -127,7 +127,7 @@ func pfcWatchdog(p port) outcome {
 	case !ok:
 		return unknown("whether there is a PFC watchdog", fact.Gap())
 	case watchdog.Enabled && (watchdog.Priorities == 0 || watchdog.Priorities.Has(p.profile.RoCE.Priority)):
-		return pass("a watchdog guards the RoCE priority").from(fact.Source())
+		return p.pass("a watchdog guards the RoCE priority").from(fact.Source())
 	}
 	o := warn("no watchdog guards the RoCE priority").want("a watchdog").got("off").from(fact.Source())
 	if watchdog.Enabled {

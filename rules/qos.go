@@ -15,7 +15,7 @@ func init() {
 	register(topic{
 		hostPorts:   []check[port]{{"qos/dcbx", hostDCBX}},
 		switchPorts: []check[port]{{"qos/dcbx", switchDCBX}, {"qos/cnp-queue", cnpQueue}},
-		whole:       []func(*audit){policyDefects},
+		across:      []func(*audit){policyDefects},
 	})
 }
 
@@ -90,7 +90,7 @@ func trustMode(p port) outcome {
 		return unknown("the trust mode", fact.Gap())
 	}
 	marking := strings.ToUpper(string(wanted))
-	o := pass(marking + " is trusted")
+	o := p.pass(marking + " is trusted")
 	if trust != wanted {
 		o = p.throughDCB(fail(marking+" is not trusted"), p.trustCommands(wanted), driver.App, p.trustCommands(trust)...)
 		if wanted == fabric.TrustDSCP {
@@ -126,16 +126,20 @@ func (p port) priorityOf(id fabric.Fact[fabric.ClassID], needsPause bool) fabric
 
 // classFor returns the class that a marking is meant to travel in. That is the
 // one of its priority, unless the marking selects a class without a priority.
-func (p port) classFor(dscp fabric.DSCP, priority fabric.Priority) fabric.Class {
+// Blank is for a host's class, or one that is not listed.
+func (p port) classFor(dscp fabric.DSCP, priority fabric.Priority, blank *fabric.Class) *fabric.Class {
 	id := p.classOf(dscp, priority)
 	if has, ok := p.priorityOf(id, false).Get(); ok && (has == priority || has == fabric.NoPriority) {
-		return *p.Port.QoS.Class(id.Value())
+		return p.Port.QoS.ClassIn(id.Value(), blank)
 	}
-	return *p.Port.QoS.ClassAt(priority)
+	return p.Port.QoS.ClassAtIn(priority, blank)
 }
 
-func (p port) roceClass() fabric.Class {
-	return p.classFor(p.profile.RoCE.DSCP, p.profile.RoCE.Priority)
+func (p port) roceClass() *fabric.Class { return p.roceClassIn(&fabric.Class{}) }
+
+// roceClassIn is apart so that roceClass is inlined, which keeps blank off the heap.
+func (p port) roceClassIn(blank *fabric.Class) *fabric.Class {
+	return p.classFor(p.profile.RoCE.DSCP, p.profile.RoCE.Priority, blank)
 }
 
 // judgeMap checks that traffic, such as "RoCE", lands in its priority. Where it
@@ -145,13 +149,17 @@ func (p port) judgeMap(traffic string, dscp fabric.DSCP, wanted fabric.Priority,
 		return skip(noOwnClass)
 	}
 	qos := &p.Port.QoS
+	class := p.classOf(dscp, wanted)
+	fact := p.priorityOf(class, needsPause)
+	priority, ok := fact.Get()
+	o := p.pass(traffic + " traffic lands in its priority")
+	if ok && priority == wanted && o.onlyCounted {
+		return o
+	}
 	marking := fmt.Sprintf("DSCP %d", dscp)
 	if p.profile.Trust == profiles.TrustPCP {
 		marking = fmt.Sprintf("PCP %v", wanted)
 	}
-	class := p.classOf(dscp, wanted)
-	fact := p.priorityOf(class, needsPause)
-	priority, ok := fact.Get()
 	if !ok {
 		if trust, ok := qos.Trust.Get(); ok && trust != fabric.Trust(p.profile.Trust) {
 			return skip("the marking is not trusted, so no map applies")
@@ -172,7 +180,6 @@ func (p port) judgeMap(traffic string, dscp fabric.DSCP, wanted fabric.Priority,
 		}
 		right = !needsPause && bulk.Value() != class.Value()
 	}
-	o := pass(traffic + " traffic lands in its priority")
 	if !right {
 		o = fail(fmt.Sprintf("%s traffic (%s) does not land in priority %v", traffic, marking, wanted))
 		fix := p.commands().Marking("", driver.DSCPEntry{DSCP: dscp, Old: priority, New: wanted})
@@ -217,7 +224,7 @@ func cnpQueue(p port) outcome {
 	if !scheduler.Known() {
 		return unknown("the CNP queue's scheduler", scheduler.Gap())
 	}
-	o := pass("CNPs have a strict-priority queue")
+	o := p.pass("CNPs have a strict-priority queue")
 	if scheduler.Value().Discipline != fabric.Strict {
 		o = warn("CNPs have no strict-priority queue")
 	}
@@ -234,9 +241,9 @@ func etsShare(p port) outcome {
 	case !ok:
 		return unknown("the RoCE class's share of the link", fact.Gap())
 	case scheduler.Discipline != fabric.Weighted:
-		return pass("no share limits the RoCE class").got("%s", scheduler.Discipline).from(fact.Source())
+		return p.pass("no share limits the RoCE class").got("%s", scheduler.Discipline).from(fact.Source())
 	}
-	o := pass("the RoCE class has a share of the link")
+	o := p.pass("the RoCE class has a share of the link")
 	if scheduler.Share < least {
 		o = warn("the RoCE class is guaranteed too little of the link")
 	}
@@ -254,7 +261,7 @@ func hostDCBX(p port) outcome {
 		return warn("the NIC's firmware owns DCBX, and takes its settings from the switch").want("the host").got("the firmware").
 			from(owner.Source()).fixedBy(p.commands().TakeDCBX()).verifiedBy(p.commands().Show(driver.DCBX))
 	}
-	return pass("the host owns DCBX").from(owner.Source())
+	return p.pass("the host owns DCBX").from(owner.Source())
 }
 
 func switchDCBX(p port) outcome {
@@ -274,7 +281,7 @@ func switchDCBX(p port) outcome {
 	case negotiated.Value():
 		return warn("PFC is left to DCBX negotiation").want("PFC forced on").got("auto").from(negotiated.Source())
 	case negotiated.Known():
-		return pass("PFC does not depend on negotiation").from(negotiated.Source())
+		return p.pass("PFC does not depend on negotiation").from(negotiated.Source())
 	}
 	return outcome{} // most systems have no such mode
 }

@@ -31,7 +31,7 @@ func (p port) carriesTag() outcome {
 	rdma := p.rdma()
 	switch {
 	case slices.ContainsFunc(rdma.Uppers, isVLAN):
-		return pass("RoCE has a VLAN tag")
+		return p.pass("RoCE has a VLAN tag")
 	case p.nic().Virtual:
 		return unknown(what, fabric.Gap{
 			Detail: "the physical function may tag a virtual function's frames",

@@ -99,7 +99,7 @@ func routableGID(p port) outcome {
 		if slices.Index(gids, best) < best.Index {
 			found += "; the index can differ between hosts and pods, so do not pin NCCL_IB_GID_INDEX"
 		}
-		return pass("there is a routable RoCEv2 GID").got("%s", found).from(table.Source())
+		return p.pass("there is a routable RoCEv2 GID").got("%s", found).from(table.Source())
 	}
 	found := "only link-local GIDs"
 	switch {
@@ -152,7 +152,7 @@ func defaultToS(p port) outcome {
 	if !ok {
 		return unknown("the default ToS", rdma.ToS().Gap())
 	}
-	o := pass("the default ToS has the profile's DSCP")
+	o := p.pass("the default ToS has the profile's DSCP")
 	found := fmt.Sprintf("ToS %d (DSCP %d)", tos, tos.DSCP())
 	switch {
 	case tos.DSCP() == wanted:
@@ -193,5 +193,5 @@ func defaultMode(p port) outcome {
 		return warn("RDMA-CM connections default to RoCEv1").want("RoCE v2").got("RoCE v1").from(v2.Source()).
 			fixedBy(p.commands().DefaultVersion(true)...).undoneBy(p.commands().DefaultVersion(false)...)
 	}
-	return pass("RDMA-CM connections default to RoCEv2").from(v2.Source())
+	return p.pass("RDMA-CM connections default to RoCEv2").from(v2.Source())
 }

@@ -27,7 +27,7 @@ func init() {
 			{"roce/gid-index", pinnedGID(nccl)}, {"roce/gid-index", pinnedGID(ucx)}, {"roce/gid-index", pinnedGID(nvshmem)},
 			{"roce/gid-index", defaultGIDOfOldNCCL},
 		},
-		whole: []func(*audit){compareGIDIndexes},
+		across: []func(*audit){compareGIDIndexes},
 	})
 }
 

@@ -150,7 +150,7 @@ func isDown(p *fabric.Port) bool {
 // showsNIC reports whether the input has a port's QoS or counters, and not just a line in a list of ports.
 func showsNIC(p *fabric.Port) bool {
 	return p.QoS.PFC.Known() || p.QoS.Trust.Known() || p.QoS.GlobalPause.Known() || len(p.Counters.Feeds) > 0 ||
-		p.NIC != nil && (p.NIC.Signal.Module.Known() || p.NIC.Signal.Totals.Known())
+		p.NIC != nil && (p.NIC.Signal().Module.Known() || p.NIC.Signal().Totals.Known())
 }
 
 // carriedRDMA tells whether the port has carried RDMA since its driver was loaded.

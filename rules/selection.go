@@ -47,7 +47,7 @@ func (s *Selection) has(rule string, owner Owner, device, peer string) bool {
 
 // hasWhole reports whether what is said of a device as a whole is selected, such as that it has nothing to judge.
 func (s *Selection) hasWhole(d DeviceVerdict) bool {
-	return s == nil || len(s.Rules) == 0 && s.hasDevice(d.Name) && s.hasOwner(ownerOf(Rule{}, subject{kind: fabric.Kind(d.Kind)}))
+	return s == nil || len(s.Rules) == 0 && s.hasDevice(d.Name) && s.hasOwner(ownerOf("", fabric.Kind(d.Kind)))
 }
 
 // narrowFindings drops the findings that are not selected.

@@ -44,7 +44,7 @@ func onCable(judge func(port) outcome) func(port) outcome {
 const day = 24 * time.Hour
 
 func linkFlaps(p port) outcome {
-	signal, often := p.nic().Signal, p.profile.Thresholds.Flaps
+	signal, often := p.nic().Signal(), p.profile.Thresholds.Flaps
 	downs := p.measure("a count of link downs", fabric.LinkDowns.Total())
 	earlier := func(count uint64, span time.Duration, source fabric.Source) outcome {
 		o := warn("the link has often gone down").want("a link that stays up").got("%d times", count).from(source)
@@ -57,15 +57,15 @@ func linkFlaps(p port) outcome {
 	case downs.Count == 1 && isDown(p.Port):
 		return skip("the link went down once, and has not come back")
 	case downs.Count > 0:
-		return fail("the link went down between the readings").want("no flaps").got("%v", downs).from(downs.sources...)
+		return fail("the link went down between the readings").want("no flaps").got("%v", downs).measuredBy(downs)
 	case float64(totals.Value().Downs) >= max(float64(often.Downs), often.PerDay*float64(totals.Value().Span/day)):
 		return earlier(totals.Value().Downs, totals.Value().Span, totals.Source())
 	case signal.CarrierLosses.Value() >= uint64(often.CarrierLosses) && totals.Value().Span == 0:
 		return earlier(signal.CarrierLosses.Value(), 0, signal.CarrierLosses.Source())
 	case downs.complete():
-		return pass("the link stayed up").from(downs.sources...)
+		return p.pass("the link stayed up").measuredBy(downs)
 	case totals.Value().Span > 0:
-		return pass("the link has seldom gone down").got("%d times", totals.Value().Downs).from(totals.Source())
+		return p.pass("the link has seldom gone down").got("%d times", totals.Value().Downs).from(totals.Source())
 	}
 	return downs.unseen().optional("flaps")
 }
@@ -73,7 +73,7 @@ func linkFlaps(p port) outcome {
 // linkTotals falls back on the adapter's counters. These outlive reboots, so their
 // age is taken from the bits received, and is believed only once that is a day.
 func (p port) linkTotals() fabric.Fact[fabric.LinkTotals] {
-	stated := p.nic().Signal.Totals
+	stated := p.nic().Signal().Totals
 	downs, bits := p.Port.Counters.Latest(fabric.LinkDowns.Total()), p.Port.Counters.Latest(fabric.ReceivedBits.Total())
 	seconds := float64(bits.Value()) / 8 / p.Port.Speed.Value().BytesPerSecond()
 	if stated.Known() || !downs.Known() || p.Port.Speed.Value() == 0 || seconds < max(day.Seconds(), float64(downs.Value())) {
@@ -83,7 +83,7 @@ func (p port) linkTotals() fabric.Fact[fabric.LinkTotals] {
 }
 
 func linkSignal(p port) outcome {
-	signal := p.nic().Signal
+	signal := p.nic().Signal()
 	o := gravest(bitErrors(p), uncorrected(p), optics(p))
 	if signal.Diagnosis.Known() && o.status.Compare(Warn) < 0 {
 		return warn("the adapter finds fault with its link").want("no issue").got("%s", signal.Diagnosis.Value()).
@@ -95,7 +95,7 @@ func linkSignal(p port) outcome {
 
 // fec takes RS-FEC for the weaker kind only at 25G, where there is no other.
 func (p port) fec() fabric.FEC {
-	fec := p.nic().Signal.FEC.Value()
+	fec := p.nic().Signal().FEC.Value()
 	if fec == fabric.ReedSolomon && p.Port.Speed.Value() == 25*fabric.Gbps {
 		return fabric.RS528
 	}
@@ -104,9 +104,9 @@ func (p port) fec() fabric.FEC {
 
 func bitErrors(p port) outcome {
 	const nearLimit = "nearly as many bits arrive wrong as FEC is specified to correct"
-	signal, limit, shares := p.nic().Signal, p.fec().Limit(), p.profile.Thresholds.Signal.BeforeFEC
+	signal, limit, shares := p.nic().Signal(), p.fec().Limit(), p.profile.Thresholds.Signal.BeforeFEC
 	judged := func(rate float64, worst Status, sources ...fabric.Source) outcome {
-		o := pass("FEC corrects the link's errors with room to spare")
+		o := p.pass("FEC corrects the link's errors with room to spare")
 		switch status := grade(rate/limit, float64(shares.Warn), float64(shares.Fail)); {
 		case status == Pass:
 		case rate >= limit:
@@ -124,7 +124,7 @@ func bitErrors(p port) outcome {
 	rate, corrected := p.Port.RawBER(), p.Port.Counters.Growth(fabric.CorrectedBits.Total())
 	switch {
 	case rate.Known() && corrected.Known() && corrected.Value().Count < fewErrors:
-		return pass("FEC has next to nothing to correct").from(rate.Source())
+		return p.pass("FEC has next to nothing to correct").from(rate.Source())
 	case rate.Known() && corrected.Known() && p.fec() != fabric.NoFEC:
 		return judged(rate.Value(), Fail, rate.Source())
 	case rate.Known(): // an average since the counters were cleared
@@ -135,12 +135,12 @@ func bitErrors(p port) outcome {
 
 func uncorrected(p port) outcome {
 	const message = "errors get past FEC"
-	lost, totals := p.measure("", fabric.UncorrectedErrors.Total()), p.nic().Signal.Totals
+	lost, totals := p.measure("", fabric.UncorrectedErrors.Total()), p.nic().Signal().Totals
 	bits, _ := p.Port.BitsIn(lost.Span)
 	allowed := p.profile.Thresholds.Signal.AfterFEC
 	switch {
 	case bits > 0 && lost.Count > 1 && float64(lost.Count)/bits > allowed:
-		return warn(message).want("at most %.0e for each bit", allowed).got("%v", lost).from(lost.sources...)
+		return warn(message).want("at most %.0e for each bit", allowed).got("%v", lost).measuredBy(lost)
 	case !lost.complete() && totals.Value().EffectiveBER > allowed:
 		return warn(message).want("at most %.0e", allowed).got("%.1e of the bits are wrong after FEC", totals.Value().EffectiveBER).
 			from(totals.Source())
@@ -149,7 +149,7 @@ func uncorrected(p port) outcome {
 }
 
 func optics(p port) outcome {
-	fact := p.nic().Signal.Module
+	fact := p.nic().Signal().Module
 	module, known := fact.Get()
 	switch {
 	case !known && (fact.Gap().Reason == fabric.Unsupported || driver.OfRDMA(p.Port).Software != nil):
@@ -167,7 +167,7 @@ func optics(p port) outcome {
 		gap := fabric.Gap{Remedy: "add the whole output of `ethtool -m NETDEV`"}
 		return unknown("whether the optic is within its limits", gap).optional("optics")
 	} else if o.status == "" {
-		o = pass("the cable measures nothing that could be out of its limits")
+		o = p.pass("the cable measures nothing that could be out of its limits")
 	}
 	return o.from(fact.Source())
 }

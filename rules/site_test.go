@@ -112,7 +112,7 @@ func healthyNIC(name string) *fabric.Port {
 		GIDs:       stated([]fabric.GID{gid(1, "fe80::1", 2), gid(3, "198.18.0.1", 2)}),
 		DefaultToS: stated[fabric.ToS](106), DefaultV2: stated(true), QueuePairs: stated(fabric.QueuePairs{Total: 8}),
 		Congestion: fabric.Congestion{
-			Notify: map[fabric.Priority]fabric.Fact[bool]{3: stated(true)}, React: map[fabric.Priority]fabric.Fact[bool]{3: stated(true)},
+			Notify: &fabric.PrioritySwitches{3: stated(true)}, React: &fabric.PrioritySwitches{3: stated(true)},
 			CNPDSCP: stated[fabric.DSCP](48), Parameters: map[string]fabric.Fact[int64]{"min_time_between_cnps": stated[int64](4)},
 		},
 	}

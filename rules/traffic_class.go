@@ -57,13 +57,13 @@ func rateCollapse(p port) outcome {
 		return unknown("the link speed", p.Port.Speed.Gap())
 	}
 	share := bytesPerSecond / p.Port.Speed.Value().BytesPerSecond()
-	o := pass("the sender keeps its rate under CNPs")
+	o := p.pass("the sender keeps its rate under CNPs")
 	if sent.Count > 0 && share < float64(limits.Throughput) {
 		// A warning, because counters do not show how much the application offered.
 		o = warn("suspected DCQCN rate collapse: throughput is far below the line rate under steady CNPs").ownedBy(OwnerNetwork)
 	}
 	return o.want("at least %v of the line rate", limits.Throughput).got("%s of %v, with %v", percent(share), p.Port.Speed.Value(), cnps).
-		from(cnps.sources...).from(sent.sources...)
+		measuredBy(cnps).measuredBy(sent)
 }
 
 // classBytes is one direction's bytes: of RDMA, in the RoCE priority, and in the others.
@@ -118,18 +118,18 @@ func (p port) worstDirection(judge func(classBytes) outcome) outcome {
 	if p.profile.Trust == profiles.TrustAny {
 		return skip("the profile gives RoCE no class of its own")
 	}
-	var outcomes []outcome
-	for _, bytes := range p.classBytes() {
+	var outcomes [2]outcome
+	for i, bytes := range p.classBytes() {
 		switch {
 		case !bytes.in.complete():
-			outcomes = append(outcomes, bytes.in.unseen())
+			outcomes[i] = bytes.in.unseen()
 		case !bytes.rdma.complete():
-			outcomes = append(outcomes, bytes.rdma.unseen())
+			outcomes[i] = bytes.rdma.unseen()
 		default:
-			outcomes = append(outcomes, judge(bytes).from(bytes.rdma.sources...).from(bytes.in.sources...))
+			outcomes[i] = judge(bytes).measuredBy(bytes.rdma).measuredBy(bytes.in)
 		}
 	}
-	return gravest(outcomes...)
+	return gravest(outcomes[:]...)
 }
 
 const tooLittleTraffic = "there was too little traffic to compare byte counts"
@@ -142,10 +142,9 @@ func wrongPriority(p port) outcome {
 		}
 		rdma := float64(bytes.rdma.Count)
 		outside := max(0, rdma-float64(bytes.in.Count)) / rdma
-		o := outcome{status: grade(outside, float64(limits.Warn), float64(limits.Fail))}
+		o := p.graded(grade(outside, float64(limits.Warn), float64(limits.Fail)), "RDMA travels in its priority")
 		switch {
 		case o.status == Pass:
-			o.message = "RDMA travels in its priority"
 		case float64(bytes.other.Count) < outside*rdma/2:
 			// Traffic between two functions of one adapter never reaches the port.
 			return unknown("which priority RDMA travels in", fabric.Gap{
@@ -157,6 +156,9 @@ func wrongPriority(p port) outcome {
 		default:
 			o.message = "the port receives RDMA outside its priority: check the peer's ToS and the local trust mode"
 			o = o.following(p, trustCheck, mapCheck)
+		}
+		if o.onlyCounted {
+			return o
 		}
 		return o.want("RDMA in priority %v", p.profile.RoCE.Priority).got("%s outside it; other priorities: %v", percent(outside), bytes.other)
 	})
@@ -178,10 +180,9 @@ func pollution(p port) outcome {
 			return skip(tooLittleTraffic)
 		}
 		foreign := max(0, 1-float64(bytes.rdma.Count)/float64(bytes.in.Count))
-		o := outcome{status: grade(foreign, float64(limits.Warn), float64(limits.Fail)),
-			message: "the port " + bytes.verb + " foreign traffic in the RoCE priority"}
-		if o.status == Pass {
-			o.message = "the RoCE priority carries RDMA"
+		o := p.graded(grade(foreign, float64(limits.Warn), float64(limits.Fail)), "the RoCE priority carries RDMA")
+		if o.status != Pass {
+			o.message = "the port " + bytes.verb + " foreign traffic in the RoCE priority"
 		}
 		return o.want("less than %v other traffic", limits.Warn).got("%s of priority %v is not RDMA", percent(foreign), p.profile.RoCE.Priority)
 	})

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"fmt"
-
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/profiles"
 )
@@ -32,10 +30,6 @@ func packetLoss(p port) outcome {
 	episodes := p.lossEpisodes()
 	early := p.measure("", fabric.AdaptiveRetransmits.Total())
 	limit := float64(p.profile.Thresholds.Loss)
-	wanted := "no loss"
-	if limit > 0 {
-		wanted = fmt.Sprintf("less than one loss episode in %.0f packets", 1/limit)
-	}
 	packets, most, counted := p.rdmaPackets()
 	over := func(m measurement, packets uint64) bool {
 		return counted && m.Count > 0 && float64(m.Count) >= limit*float64(packets)
@@ -51,14 +45,17 @@ func packetLoss(p port) outcome {
 		return episodes.unseen()
 	case over(early, most):
 		o = warn("packets were sent again before their timeout: they were lost or long delayed").got("%v, for %d packets", early, packets).
-			from(early.sources...)
+			measuredBy(early)
 	case episodes.Count > 0:
-		o = pass("loss is below the threshold").got("%v, for %d packets", episodes, packets)
+		o = p.pass("loss is below the threshold").got("%v, for %d packets", episodes, packets)
 	default:
-		o = pass("no packets were lost").got("none")
+		o = p.pass("no packets were lost").got("none")
 	}
 	o.sawTraffic = packets > 0 && o.status != Unknown
-	return o.want("%s", wanted).from(episodes.sources...)
+	if limit == 0 {
+		return o.want("no loss").measuredBy(episodes)
+	}
+	return o.want("less than one loss episode in %.0f packets", 1/limit).measuredBy(episodes)
 }
 
 // explainLoss names the drop that this port's own counters show.
@@ -85,7 +82,7 @@ func (p port) explainLoss() outcome {
 	}
 	for _, suspect := range suspects {
 		if m := p.measure("", suspect.keys...); m.Count > 0 {
-			return fail(suspect.message).from(m.sources...).fixedBy(suspect.fix)
+			return fail(suspect.message).measuredBy(m).fixedBy(suspect.fix)
 		}
 	}
 	return fail("retries and timeouts show a drop somewhere on the path: an MTU (see the oversize counters) or a buffer overrun (see the discards)").
@@ -100,7 +97,7 @@ func oversizeDrops(p port) outcome {
 	}
 	switch episodes := p.lossEpisodes(); {
 	case episodes.Count > 0:
-		return o.from(episodes.sources...)
+		return o.measuredBy(episodes)
 	case episodes.missing != nil:
 		return episodes.unseen()
 	}
@@ -149,7 +146,7 @@ func (p port) discardsOfAnyClass(byClass outcome) outcome {
 		return o.causing("If they are RoCE's, each drop makes a sender repeat a window of packets.").
 			fixedBy("See whether traffic/loss fires on the hosts. If it does not, the port drops other traffic, such as that of a VLAN it does not carry.")
 	case all.complete():
-		return pass(noLosslessDiscards).want("none").got("none").from(all.sources...)
+		return p.pass(noLosslessDiscards).want("none").got("none").measuredBy(all)
 	case byClass.fix == "" && all.missing != nil:
 		byClass.fix = all.missing.Remedy
 	}

@@ -14,7 +14,7 @@ func stormGuard(p port) outcome {
 	stopped := p.measure("storm counters", fabric.StormErrors.Total())
 	o := stopped.rate(anyAtAll, "the NIC stalled, and its storm guard stopped honouring pause", "the storm guard did not fire")
 	if stalls := p.measure("", fabric.StormWarnings.Total()); o.status != Fail && stalls.Count > 0 {
-		return warn("the NIC stalled almost long enough to stop honouring pause").want("none").got("%v", stalls).from(stalls.sources...)
+		return warn("the NIC stalled almost long enough to stop honouring pause").want("none").got("%v", stalls).measuredBy(stalls)
 	}
 	return o
 }
@@ -107,9 +107,9 @@ const maxPauseQuanta = 65535
 func pauseStorm(p port) outcome {
 	limits := p.profile.Thresholds.Paused
 	if paused, ok := p.pausedTime().Get(); ok {
-		o := outcome{status: grade(paused.share, float64(limits.Warn), float64(limits.Fail)), message: paused.side() + " much of the time"}
-		if o.status == Pass {
-			o.message = "little or no time is spent paused"
+		o := p.graded(grade(paused.share, float64(limits.Warn), float64(limits.Fail)), "little or no time is spent paused")
+		if o.status != Pass {
+			o.message = paused.side() + " much of the time"
 		}
 		return o.want("paused less than %v of the time", limits.Warn).got("%s of the time (%v)", percent(paused.share), paused.key).
 			from(paused.source)
@@ -131,7 +131,7 @@ func pauseStorm(p port) outcome {
 	case !ok:
 		return measurement{what: "the pause counters", missing: new(frames.Gap())}.unseen()
 	case bound.share == 0 || bound.share < float64(limits.Warn):
-		return pass("too few pause frames for a storm").got("at most %s of the time", percent(bound.share)).from(bound.source)
+		return p.pass("too few pause frames for a storm").got("at most %s of the time", percent(bound.share)).from(bound.source)
 	case bound.share >= 1 && speedKnown:
 		return warn(bound.side()+" with enough frames to hold the link shut").want("paused less than %v of the time", limits.Warn).
 			got("%v", p.measure("", bound.key)).from(bound.source)
@@ -177,7 +177,7 @@ func (p port) untimedStorm() outcome {
 			}
 			if isStorm {
 				return warn(pausedShare{key: key}.side()+" enough for a storm, unless the readings are more than "+interval+" apart").
-					want("paused less than %v of the time", limit).got("%v, between readings that %s", grown, why).from(grown.sources...).
+					want("paused less than %v of the time", limit).got("%v, between readings that %s", grown, why).measuredBy(grown).
 					fixedBy("To measure the storm, " + p.undated().Remedy + ", and leave some seconds between the readings.")
 			}
 		}
@@ -217,11 +217,11 @@ func pauseWithoutECN(p port) outcome {
 	case !o.fired():
 		return o
 	case marks.Count > 0:
-		return pass("marks or CNPs come with the pause").got("%v; %v", pauses, marks).from(marks.sources...)
+		return p.pass("marks or CNPs come with the pause").got("%v; %v", pauses, marks).measuredBy(marks)
 	case !marks.complete():
 		return marks.unseen()
 	}
-	return o.want("marks or CNPs before pause").got("%s, and no marks or CNPs", o.found).from(marks.sources...).ownedBy(OwnerNetwork)
+	return o.want("marks or CNPs before pause").got("%s, and no marks or CNPs", o.found).measuredBy(marks).ownedBy(OwnerNetwork)
 }
 
 func (p port) marksOnSwitch() measurement {

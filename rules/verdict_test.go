@@ -92,8 +92,9 @@ func TestVerdict(t *testing.T) {
 func TestLaterRuleOnlyWarnsUnderAPinnedRevision(t *testing.T) {
 	later := Rule{ID: "net/mtu", Since: profiles.NewestRevision() + 1}
 	for keys, want := range map[string]Status{"": Fail, "revision: 1": Warn, "revision: 1\nseverity: {net/mtu: fail}": Fail} {
-		if got := withSeverity(bufferProfile(t, keys), later, fail("too small")).status; got != want {
-			t.Errorf("%q: got %s, want %s", keys, got, want)
+		o := fail("too small")
+		if o.applySeverity(bufferProfile(t, keys), &later); o.status != want {
+			t.Errorf("%q: got %s, want %s", keys, o.status, want)
 		}
 	}
 }

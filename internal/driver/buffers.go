@@ -36,7 +36,7 @@ const (
 // or says why no change would work. They always differ from the present ones, because only a write that changes
 // something takes the buffers from the firmware.
 func (m *BufferModel) Refit(qos *fabric.QoS, link physics.Link, setting fabric.Metres) (fabric.ReceiveBuffers, error) {
-	old, known := qos.Buffers.Get()
+	old, known := qos.Buffers().Get()
 	switch {
 	case link.Cable > m.MaxCable:
 		return old, fmt.Errorf("the driver takes a length of at most %v", m.MaxCable)

@@ -70,13 +70,13 @@ func (w Writer) mapsOtherThan(dscp fabric.DSCP) bool {
 // SplitsClasses reports whether the ETS table that the driver writes with the first DSCP
 // entry must stay. It must where all priorities share one class, since RoCE needs its own.
 func (w Writer) SplitsClasses() bool {
-	ets, known := w.port.QoS.ETS.Get()
+	ets, known := w.port.QoS.ETS().Get()
 	return w.family.FragileDSCPTable && w.port.QoS.Trust.Value() != fabric.TrustDSCP && known && ets.ClassOf == [fabric.PriorityCount]uint8{}
 }
 
 // sameETS writes the port's present ETS table.
 func (w Writer) sameETS() string {
-	ets, known := w.port.QoS.ETS.Get()
+	ets, known := w.port.QoS.ETS().Get()
 	if !known {
 		return "# this overwrites ETS, which the input does not show: note `" + w.Show("ets") + "` first, and set it again"
 	}

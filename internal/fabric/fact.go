@@ -5,38 +5,43 @@ import "strconv"
 // Fact is a value with its source, or the reason why there is none. The zero
 // Fact is unknown because nothing in the input stated it.
 type Fact[T any] struct {
-	value T
+	// The Source of a known fact and the Gap of an unknown one share their room, since facts are most of a fleet's memory.
 	basis
+	line          uint32
+	known, hasGap bool
+	kind          uint8 // the Origin below the Form, or the Reason
+	value         T
 }
 
-// basis is the Source of a known fact, or the Gap of an unknown one. They share their room, since facts are most of a fleet's memory.
 type basis struct {
-	known, hasGap bool
-	kind          uint8 // the Origin, or the Reason
-	form          Form
-	line          uint32
-	where         string // the File, or the Detail
-	what          string // the What, or the Remedy
+	where string // the File, or the Detail
+	what  string // the What, or the Remedy
 }
+
+const originBits = 2
 
 // Known returns a fact that holds value.
 func Known[T any](value T, source Source) Fact[T] {
-	return Fact[T]{value, basis{
-		known: true, kind: uint8(source.Origin), form: source.Form, line: uint32(source.Line), where: source.File, what: source.What,
-	}}
+	kind := uint8(source.Form)<<originBits | uint8(source.Origin)
+	return Fact[T]{basis: basis{source.File, source.What}, line: uint32(source.Line), known: true, kind: kind, value: value}
 }
 
 // Unknown returns a fact that is missing for the given reason.
 func Unknown[T any](gap Gap) Fact[T] {
-	return Fact[T]{basis: basis{hasGap: true, kind: uint8(gap.Reason), where: gap.Detail, what: gap.Remedy}}
+	return Fact[T]{basis: basis{gap.Detail, gap.Remedy}, hasGap: true, kind: uint8(gap.Reason)}
 }
 
 // Map converts a known value, and keeps the source or the gap.
 func Map[T, U any](f Fact[T], convert func(T) U) Fact[U] {
-	if !f.known {
-		return Fact[U]{basis: f.basis}
+	var value U
+	if f.known {
+		value = convert(f.value)
 	}
-	return Fact[U]{convert(f.value), f.basis}
+	return withValue(f, value)
+}
+
+func withValue[T, U any](f Fact[T], value U) Fact[U] {
+	return Fact[U]{f.basis, f.line, f.known, f.hasGap, f.kind, value}
 }
 
 // Get returns the value and whether it is known.
@@ -61,7 +66,7 @@ func (f Fact[T]) Source() Source {
 	if !f.known {
 		return Source{}
 	}
-	return Source{File: f.where, What: f.what, Line: int(f.line), Origin: Origin(f.kind), Form: f.form}
+	return Source{File: f.where, What: f.what, Line: int(f.line), Origin: Origin(f.kind % (1 << originBits)), Form: Form(f.kind >> originBits)}
 }
 
 // Gap says why the value is unknown.
@@ -84,7 +89,7 @@ func (f Fact[T]) Or(other Fact[T]) Fact[T] {
 // Origin says how a value came about.
 type Origin uint8
 
-// The origins of a value.
+// The origins of a value. They fit in originBits.
 const (
 	Read      Origin = iota // stated by the device or its configuration
 	Defaulted               // implied by the system's documented default

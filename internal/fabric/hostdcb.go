@@ -1,5 +1,27 @@
 package fabric
 
+// SettableTables are those of a host's port that a plan can put back. Each is known only if the input has the whole of it.
+type SettableTables struct {
+	ETS     Fact[ETS]
+	Buffers Fact[ReceiveBuffers]
+}
+
+// ETS returns a host's table of transmit classes.
+func (q *QoS) ETS() Fact[ETS] {
+	if q.Settable == nil {
+		return Fact[ETS]{}
+	}
+	return q.Settable.ETS
+}
+
+// Buffers returns a host's receive buffers.
+func (q *QoS) Buffers() Fact[ReceiveBuffers] {
+	if q.Settable == nil {
+		return Fact[ReceiveBuffers]{}
+	}
+	return q.Settable.Buffers
+}
+
 // ETS is a host port's table of transmit classes. It is kept whole, so that a plan can put it back.
 type ETS struct {
 	ClassOf [PriorityCount]uint8

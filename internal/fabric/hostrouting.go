@@ -32,7 +32,7 @@ type Interface struct {
 	VRF  string
 	// Idle is true for a netdev that is down, or that never answers ARP.
 	Idle bool
-	ARP  ARPSettings
+	ARP  *ARPSettings // nil if the input shows none
 	// Source is where the addresses were read.
 	Source Source
 }

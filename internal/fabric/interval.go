@@ -95,14 +95,20 @@ func (c *Counters) keys(wanted func(Counter) bool) []Key {
 
 // Feed returns the feed that answers for key, or nil.
 func (c *Counters) Feed(key Key) *Feed {
+	feed, _ := c.find(key)
+	return feed
+}
+
+// find also returns the feed's first column of the key.
+func (c *Counters) find(key Key) (_ *Feed, first int) {
 	for _, feed := range c.Feeds {
 		for i := range feed.Columns {
 			if feed.Columns[i].Key == key && len(feed.Readings) > 0 {
-				return feed
+				return feed, i
 			}
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 func (c *Counters) gap(key Key) Gap {
@@ -114,13 +120,14 @@ func (c *Counters) gap(key Key) Gap {
 
 // Latest returns a counter's lifetime total at the last reading.
 func (c *Counters) Latest(key Key) Fact[uint64] {
-	feed := c.Feed(key)
+	feed, first := c.find(key)
 	if feed == nil {
 		return Unknown[uint64](c.gap(key))
 	}
 	last := feed.Readings[len(feed.Readings)-1]
 	var total uint64
-	for i := range feed.Columns {
+	names := ""
+	for i := first; i < len(feed.Columns); i++ {
 		column := &feed.Columns[i]
 		if column.Key != key {
 			continue
@@ -128,16 +135,16 @@ func (c *Counters) Latest(key Key) Fact[uint64] {
 		if last.Values[i] == Missing {
 			return Unknown[uint64](column.unread())
 		}
-		total += last.Values[i] * column.scale()
+		total, names = total+last.Values[i]*column.scale(), column.addName(names)
 	}
-	return Known(total, feed.source(key))
+	return Known(total, feed.source(names))
 }
 
 // Growth returns how far a counter moved from the first reading to the last.
 // It sees through wraps, and starts over at a reset. The gap's reason is
 // Unsupported only when the device is known to have no such counter.
 func (c *Counters) Growth(key Key) Fact[Growth] {
-	feed := c.Feed(key)
+	feed, first := c.find(key)
 	if feed == nil {
 		return Unknown[Growth](c.gap(key))
 	}
@@ -149,7 +156,8 @@ func (c *Counters) Growth(key Key) Fact[Growth] {
 		return Unknown[Growth](wasReset)
 	}
 	var growth Growth
-	for i := range feed.Columns {
+	names := ""
+	for i := first; i < len(feed.Columns); i++ {
 		column := &feed.Columns[i]
 		if column.Key != key {
 			continue
@@ -162,11 +170,12 @@ func (c *Counters) Growth(key Key) Fact[Growth] {
 			step, _ := column.Step(before, after)
 			growth.Count += step
 		}
+		names = column.addName(names)
 	}
-	if first, last := readings[0].At, readings[len(readings)-1].At; !first.IsZero() && last.After(first) {
-		growth.Span = last.Sub(first)
+	if start := readings[0].At; !start.IsZero() {
+		growth.Span = max(readings[len(readings)-1].At.Sub(start), 0)
 	}
-	return Known(growth, feed.source(key))
+	return Known(growth, feed.source(names))
 }
 
 // sinceReset returns the readings from the last reset on. One counter that
@@ -188,18 +197,17 @@ func (f *Feed) sinceReset() []Reading {
 	return f.Readings
 }
 
-func (f *Feed) source(key Key) Source {
+func (f *Feed) source(names string) Source {
 	source := f.Readings[len(f.Readings)-1].Source
-	source.What = ""
-	for i := range f.Columns {
-		if column := &f.Columns[i]; column.Key == key {
-			if source.What != "" {
-				source.What += " + "
-			}
-			source.What += column.Name
-		}
-	}
+	source.What = names
 	return source
+}
+
+func (c Column) addName(names string) string {
+	if names == "" {
+		return c.Name
+	}
+	return names + " + " + c.Name
 }
 
 // Step returns the growth from one raw value to the next in the Key's unit, or

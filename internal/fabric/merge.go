@@ -208,11 +208,11 @@ func (f *Fact[T]) mergeFrom(m *merger, what string, views []reflect.Value) {
 	claims := make([]Claim[any], len(views))
 	for i, view := range views {
 		fact, _ := view.Interface().(Fact[T])
-		claims[i].Fact = Fact[any]{fact.value, fact.basis}
+		claims[i].Fact = withValue(fact, any(fact.value))
 	}
 	settled := m.settle(what, claims, func(a, b any) bool { return agrees(a.(T), b.(T)) })
 	value, _ := settled.value.(T)
-	*f = Fact[T]{value, settled.basis}
+	*f = withValue(settled, value)
 }
 
 func (m *merger) settle(what string, claims []Claim[any], agree func(a, b any) bool) Fact[any] {

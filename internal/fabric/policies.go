@@ -1,6 +1,9 @@
 package fabric
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Policies names the objects that a switch port takes its QoS from, whether they
 // are attached to the port or to the system, so that a plan can edit them. A
@@ -27,6 +30,19 @@ type Policies struct {
 	// FourQueues is true for a switch that has only the qos-groups 0 to 3 (NX-OS).
 	FourQueues bool
 	Watchdog   WatchdogLines
+}
+
+// Policies returns the names of a port's QoS objects, for reading.
+func (q *QoS) Policies() *Policies { return cmp.Or(q.Named, &noPolicies) }
+
+var noPolicies Policies
+
+// NamePolicies returns them for a reader to fill in.
+func (q *QoS) NamePolicies() *Policies {
+	if q.Named == nil {
+		q.Named = &Policies{}
+	}
+	return q.Named
 }
 
 // QueueLines is how a configuration spells one egress queue. A statement is empty if there is none.

@@ -33,11 +33,11 @@ type QoS struct {
 	Willing Fact[bool] `what:"DCBX willingness"`
 	// RoCEPriority is the priority that a DCB table gives to UDP port 4791.
 	RoCEPriority Fact[Priority] `what:"the RoCE priority"`
-	// ETS and Buffers are a host's tables, if the input has the whole of them.
-	ETS     Fact[ETS]            `what:"ETS"`
-	Buffers Fact[ReceiveBuffers] `what:"the receive buffers"`
+	// Settable is nil for a switch, and may be so for a host.
+	Settable *SettableTables
 
-	Policies Policies
+	// Named is nil for a port without any. Policies and NamePolicies allow for that.
+	Named *Policies
 }
 
 // Trust says which marking selects the class.
@@ -107,14 +107,16 @@ type Class struct {
 }
 
 // Discipline is how a queue competes for the link.
-type Discipline string
+type Discipline uint8
 
-// The disciplines.
+// The disciplines. Zero is none.
 const (
-	Strict   Discipline = "strict"
-	Weighted Discipline = "ets"
-	Vendor   Discipline = "vendor"
+	Strict Discipline = iota + 1
+	Weighted
+	Vendor
 )
+
+func (d Discipline) String() string { return [...]string{"", "strict", "ets", "vendor"}[d] }
 
 // Scheduler is a queue's claim on the link.
 type Scheduler struct {
@@ -176,10 +178,10 @@ func (c *Classifier) Class(code uint8) Fact[ClassID] {
 }
 
 // Class returns the class with that ID; every fact of an unlisted one is unknown.
-func (q *QoS) Class(id ClassID) *Class { return q.class(id, &Class{}) }
+func (q *QoS) Class(id ClassID) *Class { return q.ClassIn(id, &Class{}) }
 
-// class fills blank for a host. Its callers are small enough to be inlined, which keeps blank off the heap.
-func (q *QoS) class(id ClassID, blank *Class) *Class {
+// ClassIn is Class with the room for one that is not stored. Its callers are small enough to be inlined, which keeps blank off the heap.
+func (q *QoS) ClassIn(id ClassID, blank *Class) *Class {
 	if class := q.Classes[id]; class != nil {
 		return class
 	}
@@ -221,11 +223,12 @@ func (q *QoS) PriorityOf(d DSCP) Fact[Priority] { return q.PriorityOfClass(q.DSC
 
 // ClassAt returns the class that pause frames for p control, never nil. Of
 // several, it prefers the one that has p's number, then the lowest.
-func (q *QoS) ClassAt(p Priority) *Class { return q.classAt(p, &Class{}) }
+func (q *QoS) ClassAt(p Priority) *Class { return q.ClassAtIn(p, &Class{}) }
 
-func (q *QoS) classAt(p Priority, blank *Class) *Class {
+// ClassAtIn is to ClassAt what ClassIn is to Class.
+func (q *QoS) ClassAtIn(p Priority, blank *Class) *Class {
 	if q.Tables != nil {
-		return q.class(ClassID(p), blank)
+		return q.ClassIn(ClassID(p), blank)
 	}
 	own := q.Classes[ClassID(p)]
 	if own != nil && own.Priority.known && own.Priority.value == p {

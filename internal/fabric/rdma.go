@@ -19,7 +19,8 @@ type NIC struct {
 	BusAddress    Fact[string]
 	PCIe          Fact[PCIeLink]
 	Place         PCIPlace
-	Signal        Signal
+	// Physical may be nil, and ports without a fact of it share one. Signal allows for nil.
+	Physical *Signal
 	// HadLink is true once the port has had a carrier since its driver was loaded.
 	HadLink Fact[bool]
 	// Virtual is true for an SR-IOV virtual function, or a subfunction.
@@ -218,7 +219,7 @@ type Bond struct {
 type Congestion struct {
 	// Notify holds the priorities that answer ECN marks with CNPs, and React
 	// those that slow down on a CNP.
-	Notify, React map[Priority]Fact[bool]
+	Notify, React *PrioritySwitches
 	CNPDSCP       Fact[DSCP]
 	CNPPriority   Fact[Priority]
 	// Parameters holds the algorithm's settings under mlx5's OFED names, such
@@ -226,6 +227,17 @@ type Congestion struct {
 	Parameters map[string]Fact[int64]
 	// Gap says why settings are missing.
 	Gap Gap
+}
+
+// PrioritySwitches says whether something is on for each priority.
+type PrioritySwitches [PriorityCount]Fact[bool]
+
+// At may be called on nil, which knows nothing.
+func (s *PrioritySwitches) At(p Priority) Fact[bool] {
+	if s == nil || p >= PriorityCount {
+		return Fact[bool]{}
+	}
+	return s[p]
 }
 
 // QueuePairs counts the queue pairs of applications, not the kernel's own QP 1.

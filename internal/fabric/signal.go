@@ -1,6 +1,9 @@
 package fabric
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Signal is the physical layer of a host's port.
 type Signal struct {
@@ -13,6 +16,11 @@ type Signal struct {
 	// Diagnosis is why the adapter finds fault with its link. It is known only when it does.
 	Diagnosis Fact[string]
 }
+
+// Signal returns the physical layer, for reading.
+func (n *NIC) Signal() *Signal { return cmp.Or(n.Physical, &noSignal) }
+
+var noSignal Signal
 
 // LinkTotals is what a link has suffered since its counters were cleared.
 type LinkTotals struct {
@@ -131,8 +139,8 @@ func (p *Port) RawBER() Fact[float64] {
 	switch {
 	case corrected.known && known:
 		return Known(float64(corrected.value.Count)/bits, corrected.Source())
-	case p.NIC != nil && p.NIC.Signal.Totals.value.RawBER > 0:
-		return Map(p.NIC.Signal.Totals, func(t LinkTotals) float64 { return t.RawBER })
+	case p.NIC != nil && p.NIC.Signal().Totals.value.RawBER > 0:
+		return Map(p.NIC.Signal().Totals, func(t LinkTotals) float64 { return t.RawBER })
 	}
 	return Fact[float64]{}
 }

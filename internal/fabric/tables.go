@@ -1,6 +1,9 @@
 package fabric
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"maps"
+)
 
 // Tables holds a configuration database by table, key and field.
 type Tables map[string]map[string]map[string]string
@@ -9,19 +12,41 @@ type Tables map[string]map[string]map[string]string
 // and only a plan opens it, so it is kept small. It is never stored.
 type PackedTables string
 
-// TablePacker makes PackedTables. The zero value is ready for use.
+// TablePacker makes PackedTables.
 type TablePacker struct{ data []byte }
 
+// NewTablePacker returns one that has room for so many bytes at first.
+func NewTablePacker(room int) *TablePacker { return &TablePacker{make([]byte, 0, room)} }
+
+// Table starts a table, which so many entries must follow.
+func (p *TablePacker) Table(name string, entries int) {
+	p.text(name)
+	p.number(entries)
+}
+
 // Entry starts an entry, which so many calls of Field must follow.
-func (p *TablePacker) Entry(table, key string, fields int) {
-	p.Field(table, key)
-	p.data = binary.AppendUvarint(p.data, uint64(fields))
+func (p *TablePacker) Entry(key string, fields int) {
+	p.text(key)
+	p.number(fields + 1)
+}
+
+// Repeat adds an entry that has the fields of the one before.
+func (p *TablePacker) Repeat(key string) {
+	p.text(key)
+	p.number(0)
 }
 
 // Field adds a field to the entry.
 func (p *TablePacker) Field(name, value string) {
-	p.data = append(binary.AppendUvarint(p.data, uint64(len(name))), name...)
-	p.data = append(binary.AppendUvarint(p.data, uint64(len(value))), value...)
+	p.text(name)
+	p.text(value)
+}
+
+func (p *TablePacker) number(n int) { p.data = binary.AppendUvarint(p.data, uint64(n)) }
+
+func (p *TablePacker) text(s string) {
+	p.number(len(s))
+	p.data = append(p.data, s...)
 }
 
 // Packed returns what was added.
@@ -42,15 +67,24 @@ func (p PackedTables) Unpack() Tables {
 		return s
 	}
 	for len(data) > 0 {
-		table, key, fields := text(), text(), map[string]string{}
+		table, entries := text(), map[string]map[string]string{}
+		var fields map[string]string
 		for range number() {
-			name := text()
-			fields[name] = text()
+			key := text()
+			if count := number(); count == 0 {
+				fields = maps.Clone(fields)
+			} else {
+				fields = map[string]string{}
+				for range count - 1 {
+					name := text()
+					fields[name] = text()
+				}
+			}
+			entries[key] = fields
 		}
-		if tables[table] == nil {
-			tables[table] = map[string]map[string]string{}
+		if len(entries) > 0 {
+			tables[table] = entries
 		}
-		tables[table][key] = fields
 	}
 	return tables
 }

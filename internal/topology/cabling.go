@@ -171,7 +171,7 @@ func (c *cabling) attach(dir *directory, entry cable, device, port string, far i
 	if d == nil {
 		return
 	}
-	p := findPort(d, port, false)
+	p := dir.findPort(d, port, false)
 	if p == nil {
 		if d.Kind == fabric.Switch && dir.devices.Get(entry.ends[far].device) == nil {
 			c.note(entry.source, fmt.Sprintf("%s has no port %q", d.Name, port))
@@ -181,6 +181,10 @@ func (c *cabling) attach(dir *directory, entry cable, device, port string, far i
 	p.Neighbours = append(slices.Clip(p.Neighbours), fabric.Neighbour{
 		Device: entry.ends[far].device, Port: entry.ends[far].port, Intended: true, Source: entry.source,
 	})
+	if p.Laid == (fabric.Fact[fabric.Metres]{}) {
+		p.Laid = entry.length
+		return
+	}
 	var conflict *fabric.Note
 	p.Laid, conflict = fabric.Settle(fabric.Subject{Setting: "the cable length", Owner: d.Name + " " + p.Name},
 		fabric.Claim[fabric.Metres]{Fact: p.Laid}, fabric.Claim[fabric.Metres]{Fact: entry.length})

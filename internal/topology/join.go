@@ -12,7 +12,11 @@ import (
 // Join sets the model's links from its ports' neighbours. What LLDP saw wins over
 // what a table intends, that over a shared subnet, and that over descriptions.
 func Join(model *fabric.Fabric) {
-	j := joiner{model, newDirectory(model), map[*fabric.Port]fabric.Link{}, map[fabric.Note]bool{}}
+	ends := 0
+	for _, d := range model.Devices {
+		ends += len(d.Ports)
+	}
+	j := joiner{model, newDirectory(model), make(map[*fabric.Port]int, ends), map[fabric.Note]bool{}}
 	for _, note := range model.Notes {
 		j.noted[note] = true
 	}
@@ -38,7 +42,7 @@ func (j *joiner) joinNeighbours(wanted func(*fabric.Neighbour) bool) {
 type joiner struct {
 	model  *fabric.Fabric
 	dir    *directory
-	linked map[*fabric.Port]fabric.Link // with the port as A
+	linked map[*fabric.Port]int // the index in the model's links
 	noted  map[fabric.Note]bool
 }
 
@@ -60,16 +64,19 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 		}
 		return
 	}
-	if far.Port == near.Port || j.linked[near.Port].B == far {
+	if own, _ := j.linkOf(near.Port); far.Port == near.Port || own.B == far {
 		return
 	}
 	for _, end := range []fabric.Endpoint{near, far} {
-		if other, taken := j.linked[end.Port]; taken {
+		if other, taken := j.linkOf(end.Port); taken {
 			j.note(fabric.NoteConflict, n.Source,
 				fmt.Sprintf("%s is said to be cabled to %s, but %s goes to %s (%s)", near, far, end, other.B, other.Source))
 			return
 		}
-		if seen, ok := seenElsewhere(j.dir, end.Port); ok && n.Intended {
+		if !n.Intended {
+			continue
+		}
+		if seen, ok := seenElsewhere(j.dir, end.Port); ok {
 			j.note(fabric.NoteConflict, n.Source, fmt.Sprintf("%s is meant to be cabled to %s, but LLDP on %s sees %s",
 				near, far, end, strings.TrimSpace(seen.Device+" "+seen.Port)))
 			return
@@ -79,9 +86,20 @@ func (j *joiner) join(near fabric.Endpoint, n *fabric.Neighbour) {
 }
 
 func (j *joiner) link(near, far fabric.Endpoint, source fabric.Source) {
-	link := fabric.Link{A: near, B: far, Source: source}
-	j.linked[near.Port], j.linked[far.Port] = link, fabric.Link{A: far, B: near, Source: source}
-	j.model.Links = append(j.model.Links, link)
+	j.linked[near.Port], j.linked[far.Port] = len(j.model.Links), len(j.model.Links)
+	j.model.Links = append(j.model.Links, fabric.Link{A: near, B: far, Source: source})
+}
+
+// linkOf returns a port's link, with the port as A.
+func (j *joiner) linkOf(p *fabric.Port) (link fabric.Link, linked bool) {
+	at, linked := j.linked[p]
+	if !linked {
+		return link, false
+	}
+	if link = j.model.Links[at]; link.A.Port != p {
+		link.A, link.B = link.B, link.A
+	}
+	return link, true
 }
 
 // unlistedPort returns a port of a switch whose input gives only the settings of

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"net"
 	"slices"
 
@@ -10,54 +11,102 @@ import (
 // directory finds devices and ports by the names that others know them by.
 type directory struct {
 	devices fabric.Directory[*fabric.Device]
-	byMAC   map[string][]fabric.Endpoint
+	// macs is filled when a neighbour is first named by one, and ports when a switch is first asked for a port.
+	macs  map[string][]fabric.Endpoint
+	ports map[*fabric.Device]portIndex
+	model *fabric.Fabric
 }
 
+// portIndex holds the first port that has each name, and each alias.
+type portIndex struct{ named, aliased map[string]*fabric.Port }
+
 func newDirectory(model *fabric.Fabric) *directory {
-	dir := &directory{byMAC: map[string][]fabric.Endpoint{}}
-	for _, d := range model.Devices {
-		dir.devices.Add(d.Name, d)
-		for _, p := range d.Ports {
-			if p.MAC != "" {
-				dir.byMAC[p.MAC] = append(dir.byMAC[p.MAC], fabric.Endpoint{Device: d, Port: p})
+	return &directory{devices: model.Directory(), ports: map[*fabric.Device]portIndex{}, model: model}
+}
+
+// withMAC returns the ports that have the address, if the text is one.
+func (dir *directory) withMAC(text string) []fabric.Endpoint {
+	mac, isMAC := parseMAC(text)
+	if !isMAC {
+		return nil
+	}
+	if dir.macs == nil {
+		dir.macs = map[string][]fabric.Endpoint{}
+		for _, d := range dir.model.Devices {
+			for _, p := range d.Ports {
+				if p.MAC != "" {
+					dir.macs[p.MAC] = append(dir.macs[p.MAC], fabric.Endpoint{Device: d, Port: p})
+				}
 			}
 		}
 	}
-	return dir
+	return dir.macs[mac]
+}
+
+func parseMAC(text string) (string, bool) {
+	const shortest = len("0123456789ab")
+	if len(text) < shortest { // which spares most names the making of an error
+		return "", false
+	}
+	mac, err := net.ParseMAC(text)
+	return mac.String(), err == nil
 }
 
 // Key is the same for any two names, or MAC addresses, that Join may take for
 // one device. It lets a caller pick out the devices worth joining.
 func Key(name string) string {
-	if mac, err := net.ParseMAC(name); err == nil {
-		return mac.String()
+	if mac, ok := parseMAC(name); ok {
+		return mac
 	}
 	return string(fabric.IdentityOf(name).Short())
 }
 
 // find returns the neighbour's device and port, either of which may be nil.
 func (dir *directory) find(n fabric.Neighbour) fabric.Endpoint {
-	var withMAC []fabric.Endpoint
-	if mac, err := net.ParseMAC(n.Port); err == nil {
-		withMAC = dir.byMAC[mac.String()]
-	}
 	d := dir.devices.Get(n.Device)
 	if d == nil {
 		// An adapter's own LLDP agent gives no system name.
-		if len(withMAC) == 1 {
+		if withMAC := dir.withMAC(n.Port); len(withMAC) == 1 {
 			return withMAC[0]
 		}
 		return fabric.Endpoint{}
 	}
 	// SONiC's LLDP gives the alias, which can be another port's name.
 	aliasFirst := d.OS == fabric.SONiC && !n.Intended
-	if p := findPort(d, n.Port, aliasFirst); p != nil {
+	if p := dir.findPort(d, n.Port, aliasFirst); p != nil {
 		return fabric.Endpoint{Device: d, Port: p}
 	}
-	if own := slices.DeleteFunc(slices.Clone(withMAC), func(e fabric.Endpoint) bool { return e.Device != d }); len(own) == 1 {
+	if own := slices.DeleteFunc(slices.Clone(dir.withMAC(n.Port)), func(e fabric.Endpoint) bool { return e.Device != d }); len(own) == 1 {
 		return own[0]
 	}
 	return fabric.Endpoint{Device: d, Port: findPort(d, n.PortDescription, false)}
+}
+
+// findPort is the function of that name, with an index for the devices that have many ports.
+func (dir *directory) findPort(d *fabric.Device, name string, aliasFirst bool) *fabric.Port {
+	const few = 16
+	if len(d.Ports) <= few || name == "" {
+		return findPort(d, name, aliasFirst)
+	}
+	index, made := dir.ports[d]
+	if !made {
+		index = portIndex{make(map[string]*fabric.Port, len(d.Ports)), make(map[string]*fabric.Port, len(d.Ports))}
+		for _, p := range slices.Backward(d.Ports) {
+			index.named[p.Name] = p
+			for _, alias := range p.Aliases {
+				index.aliased[alias] = p
+			}
+		}
+		dir.ports[d] = index
+	}
+	first, second := index.named, index.aliased
+	if aliasFirst {
+		first, second = second, first
+	}
+	if p := cmp.Or(first[name], second[name]); p != nil {
+		return p
+	}
+	return findPort(d, name, aliasFirst)
 }
 
 func findPort(d *fabric.Device, name string, aliasFirst bool) *fabric.Port {

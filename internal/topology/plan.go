@@ -24,91 +24,119 @@ type Cable struct {
 // What one end knows is passed on to the other.
 func Cables(model *fabric.Fabric) []Cable {
 	dir := newDirectory(model)
-	planned, seen := map[*fabric.Port][]fabric.Neighbour{}, map[*fabric.Port][]fabric.Neighbour{}
-	plannedAfar, seenAfar := map[*fabric.Port][]fabric.Neighbour{}, map[*fabric.Port][]fabric.Neighbour{}
+	said := make(map[*fabric.Port][]farEnd, 2*len(model.Links))
 	for _, d := range model.Devices {
 		for _, p := range d.Ports {
-			for _, n := range p.Neighbours {
-				far := dir.find(n)
+			for i := range p.Neighbours {
+				n := &p.Neighbours[i]
+				far := dir.find(*n)
 				// A host hears its own adapter's LLDP agent, and its other functions.
 				if n.Described || (far.Device == nil && n.Device == "") || (far.Device == d && d.Kind == fabric.Host) {
 					continue
 				}
-				own, afar := seen, seenAfar
-				if n.Intended {
-					own, afar = planned, plannedAfar
-				}
-				if own[p] = append(own[p], n); far.Port != nil {
-					// As Intended, the name is never taken for an alias.
-					back := fabric.Neighbour{Device: d.Name, Port: p.Name, Intended: true, Source: n.Source}
-					afar[far.Port] = append(afar[far.Port], back)
+				if said[p] = append(said[p], farEnd{Endpoint: far, by: n}); far.Port != nil {
+					said[far.Port] = append(said[far.Port], farEnd{Endpoint: fabric.Endpoint{Device: d, Port: p}, by: n, isPassedOn: true})
 				}
 			}
 		}
 	}
-	var cables []Cable
+	cables := make([]Cable, 0, len(said))
 	for _, d := range model.Devices {
 		for _, p := range d.Ports {
-			// A cabling file reaches both ends by itself, and overrules a switch's table.
-			plans := slices.Concat(planned[p], plannedAfar[p])
-			if slices.ContainsFunc(plans, isFromFile) {
-				plans = slices.DeleteFunc(plans, func(n fabric.Neighbour) bool { return !isFromFile(n) })
-			}
-			observations := seen[p]
-			if observations == nil {
-				observations = seenAfar[p]
-			}
-			if len(plans)+len(observations) > 0 {
-				cables = append(cables, dir.compare(fabric.Endpoint{Device: d, Port: p}, plans, observations))
+			if ends := said[p]; ends != nil {
+				plans, observations := sortEnds(ends)
+				cables = append(cables, compare(fabric.Endpoint{Device: d, Port: p}, plans, observations))
 			}
 		}
 	}
 	return cables
 }
 
-func isFromFile(n fabric.Neighbour) bool { return n.Source.What == planSource }
-
-func (dir *directory) compare(at fabric.Endpoint, plans, observations []fabric.Neighbour) Cable {
-	cable := Cable{At: at}
-	if len(observations) > 0 {
-		cable.Seen = dir.named(observations[0])
-	}
-	if len(plans) > 0 {
-		cable.Planned = dir.named(plans[0])
-		cable.Misplaced, cable.Doubtful = cable.Seen != nil, !isFromFile(plans[0]) && !cable.Planned.Supplied
-	}
-	for _, plan := range plans {
-		for _, observation := range observations {
-			if dir.mayBeOneEnd(plan, observation) {
-				return Cable{At: at, Planned: dir.named(plan), Seen: dir.named(observation)}
-			}
-		}
-	}
-	return cable
+// farEnd is what one neighbour entry says is at the other end of a port's cable.
+type farEnd struct {
+	fabric.Endpoint // as far as it is in the model
+	by              *fabric.Neighbour
+	// isPassedOn is true when the entry is that of the other end, and names this port.
+	isPassedOn bool
 }
 
-// named returns a neighbour under the model's own names, as far as it is in the model.
-func (dir *directory) named(n fabric.Neighbour) *fabric.Neighbour {
-	far := dir.find(n)
-	if n.Supplied = far.Device != nil; n.Supplied {
-		n.Device = far.Device.Name
+// sortEnds returns the plans and the observations that count, the port's own first.
+func sortEnds(ends []farEnd) (plans, observations []farEnd) {
+	rank := func(e farEnd) (n int) {
+		if e.isPassedOn {
+			n++
+		}
+		if !e.by.Intended {
+			n += 2
+		}
+		return n
 	}
-	if far.Port != nil {
-		n.Port = far.Port.Name
+	slices.SortStableFunc(ends, func(a, b farEnd) int { return rank(a) - rank(b) })
+	plans = ends
+	if first := slices.IndexFunc(ends, func(e farEnd) bool { return !e.by.Intended }); first >= 0 {
+		plans, observations = ends[:first], ends[first:]
+	}
+	if passedOn := slices.IndexFunc(observations, func(e farEnd) bool { return e.isPassedOn }); passedOn > 0 {
+		observations = observations[:passedOn]
+	}
+	// A cabling file reaches both ends by itself, and overrules a switch's table.
+	if slices.ContainsFunc(plans, farEnd.isFromFile) {
+		plans = slices.DeleteFunc(plans, func(e farEnd) bool { return !e.isFromFile() })
+	}
+	return plans, observations
+}
+
+func (e farEnd) isFromFile() bool { return e.by.Source.What == planSource }
+
+// entry returns the neighbour as the port's own entry would give it.
+func (e farEnd) entry() fabric.Neighbour {
+	if e.isPassedOn {
+		return fabric.Neighbour{Device: e.Device.Name, Port: e.Port.Name, Intended: true, Source: e.by.Source}
+	}
+	return *e.by
+}
+
+// named returns the neighbour under the model's own names, as far as it is in the model.
+func (e farEnd) named() *fabric.Neighbour {
+	n := e.entry()
+	if n.Supplied = e.Device != nil; n.Supplied {
+		n.Device = e.Device.Name
+	}
+	if e.Port != nil {
+		n.Port = e.Port.Name
 	}
 	return &n
 }
 
-func (dir *directory) mayBeOneEnd(plan, seen fabric.Neighbour) bool {
-	meant, found := dir.find(plan), dir.find(seen)
+func compare(at fabric.Endpoint, plans, observations []farEnd) Cable {
+	for _, plan := range plans {
+		for _, observation := range observations {
+			if mayBeOneEnd(plan, observation) {
+				return Cable{At: at, Planned: plan.named(), Seen: observation.named()}
+			}
+		}
+	}
+	cable := Cable{At: at}
+	if len(observations) > 0 {
+		cable.Seen = observations[0].named()
+	}
+	if len(plans) > 0 {
+		cable.Planned = plans[0].named()
+		cable.Misplaced, cable.Doubtful = cable.Seen != nil, !plans[0].isFromFile() && !cable.Planned.Supplied
+	}
+	return cable
+}
+
+func mayBeOneEnd(meant, found farEnd) bool {
+	plan, seen := meant.entry(), found.entry()
 	switch {
 	case meant.Port != nil && found.Port != nil:
-		return meant == found
+		return meant.Endpoint == found.Endpoint
 	case meant.Device != nil && found.Device != nil:
 		if meant.Device != found.Device {
 			return false
 		}
-	case Key(plan.Device) != Key(seen.Device) && looseSpelling(plan.Device) != looseSpelling(dir.named(seen).Device):
+	case Key(plan.Device) != Key(seen.Device) && looseSpelling(plan.Device) != looseSpelling(found.named().Device):
 		return false
 	}
 	// Without the device, two names of a port can be compared only if they are of one kind:

@@ -67,7 +67,7 @@ func profilePath(feature, name string) string {
 func (w *cumulusWriter) link(c *portChange) {
 	qos := &c.Port.QoS
 	// Link pause and PFC may not share a port, and other ports may need the profile.
-	if bound := qos.Policies.LinkPause; bound != "" && c.Port.Aggregate == "" && (c.globalPause != nil || c.gained() != 0) {
+	if bound := qos.Policies().LinkPause; bound != "" && c.Port.Aggregate == "" && (c.globalPause != nil || c.gained() != 0) {
 		path := "interface " + c.Port.Name + " qos link-pause"
 		w.swap(nil, "nv unset "+path, "nv set "+path+" profile "+bound)
 		if c.globalPause != nil {
@@ -76,7 +76,7 @@ func (w *cumulusWriter) link(c *portChange) {
 	} else if c.globalPause != nil && qos.GlobalPause.Source().Form == fabric.LinkPause {
 		for i, on := range []bool{c.globalPause.Old.Receive, c.globalPause.Old.Transmit} {
 			if on {
-				w.set(profilePath("link-pause", qos.Policies.LinkPause)+[]string{" rx", " tx"}[i], "disable", fabric.Source{}, "enable")
+				w.set(profilePath("link-pause", qos.Policies().LinkPause)+[]string{" rx", " tx"}[i], "disable", fabric.Source{}, "enable")
 			}
 		}
 		c.scripted(SettingGlobalPause)
@@ -100,7 +100,7 @@ var cumulusTrust = map[fabric.Trust]string{fabric.TrustDSCP: "both", fabric.Trus
 
 func (w *cumulusWriter) marking(c *portChange) {
 	qos := &c.Port.QoS
-	path := profilePath("mapping", qos.Policies.Classifier)
+	path := profilePath("mapping", qos.Policies().Classifier)
 	if c.trust != nil {
 		old := cumulusTrust[c.trust.Old]
 		if qos.Trust.Source().Form == fabric.TrustOnlyL3 {
@@ -131,7 +131,7 @@ var statedRoCEMode = map[fabric.Form]string{fabric.RoCELossless: "lossless", fab
 
 func (w *cumulusWriter) pfc(c *portChange) {
 	const roceModePriority = 3
-	path, was := profilePath("pfc", c.Port.QoS.Policies.Pause), c.Port.QoS.PFC.Source()
+	path, was := profilePath("pfc", c.Port.QoS.Policies().Pause), c.Port.QoS.PFC.Source()
 	implied, set := was.Origin == fabric.Defaulted, path+" switch-priority"
 	// The lossless RoCE mode brings its own pool.
 	byMode := c.pfc != nil && implied && was.Form == fabric.RoCELossy && c.pfc.New == fabric.Priorities(roceModePriority)
@@ -194,7 +194,7 @@ func (w *cumulusWriter) buffers(c *portChange) {
 	var cable fabric.Metres
 	var headroom fabric.Bytes
 	for _, other := range w.ports {
-		if other.Port.QoS.Policies.Pause != c.Port.QoS.Policies.Pause {
+		if other.Port.QoS.Policies().Pause != c.Port.QoS.Policies().Pause {
 			continue
 		}
 		if other.cable != nil {
@@ -204,7 +204,7 @@ func (w *cumulusWriter) buffers(c *portChange) {
 			headroom = max(headroom, b.headroom)
 		}
 	}
-	path := profilePath("pfc", c.Port.QoS.Policies.Pause)
+	path := profilePath("pfc", c.Port.QoS.Policies().Pause)
 	if c.cable != nil {
 		old := fmt.Sprint(float64(c.cable.Old))
 		if form := c.Port.Cable.Source().Form; form == fabric.RoCEMode || statedRoCEMode[form] != "" {
@@ -229,7 +229,7 @@ func (w *cumulusWriter) curves(c *portChange) {
 	c.scripted(SettingECN)
 	// The port's profile is edited only if every port that has it needs the same curves.
 	if slices.ContainsFunc(w.ports, func(other *portChange) bool {
-		return other.Port.QoS.Policies.Marking == c.Port.QoS.Policies.Marking && !maps.Equal(other.curves(), curves)
+		return other.Port.QoS.Policies().Marking == c.Port.QoS.Policies().Marking && !maps.Equal(other.curves(), curves)
 	}) {
 		w.bindCurves(c, curves)
 		return
@@ -242,7 +242,7 @@ func (w *cumulusWriter) curves(c *portChange) {
 }
 
 func (w *cumulusWriter) editCurve(l *lane, curve physics.Curve) {
-	path := fmt.Sprint(profilePath("congestion-control", l.port.Port.QoS.Policies.Marking), " traffic-class ", l.queue())
+	path := fmt.Sprint(profilePath("congestion-control", l.port.Port.QoS.Policies().Marking), " traffic-class ", l.queue())
 	ecn := l.classNow().ECN
 	if !ecn.Enabled.Value() {
 		if ecn.Enabled.Source().Origin == fabric.Defaulted {
@@ -267,7 +267,7 @@ func (w *cumulusWriter) editCurve(l *lane, curve physics.Curve) {
 
 // bindCurves copies the other queues' marking, as a named profile replaces the global one whole.
 func (w *cumulusWriter) bindCurves(c *portChange, changed map[int]physics.Curve) {
-	old, name := c.Port.QoS.Policies.Marking, "roce"
+	old, name := c.Port.QoS.Policies().Marking, "roce"
 	for _, queue := range sortedKeys(changed) {
 		name += fmt.Sprintf("-q%d-%dk-%dk-%s", queue, changed[queue].Kmin/1000, changed[queue].Kmax/1000, percentOf(changed[queue].Pmax))
 	}

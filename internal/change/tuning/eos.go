@@ -77,7 +77,7 @@ func eosWatchdog(s *script, p switchPlan, c *portChange, mode []string) {
 		return
 	}
 	c.scripted(SettingWatchdog)
-	lines := c.Port.QoS.Policies.Watchdog
+	lines := c.Port.QoS.Policies().Watchdog
 	if c.Port.QoS.Watchdog.Source().Origin == fabric.Read { // the port or its profile opts out
 		s.swap(mode, command, cmp.Or(lines.Port, "default "+command))
 	}
@@ -99,7 +99,7 @@ func eosWatchdog(s *script, p switchPlan, c *portChange, mode []string) {
 func eosCurves(s *script, p switchPlan, c *portChange, mode []string) {
 	curves := c.curves()
 	for _, queue := range sortedKeys(curves) {
-		curve, old := curves[queue], c.Port.QoS.Policies.Queue(queue).Curve
+		curve, old := curves[queue], c.Port.QoS.Policies().Queue(queue).Curve
 		inQueue := append(slices.Clip(mode), fmt.Sprint(eosQueueWord(p, c), " ", queue))
 		if strings.HasPrefix(old, "random-detect drop") { // a queue either drops or marks
 			s.swap(inQueue, "no random-detect drop", old)
@@ -114,7 +114,7 @@ func eosCurves(s *script, p switchPlan, c *portChange, mode []string) {
 // eosQueueWord returns the word that opens a unicast queue, which differs between models.
 func eosQueueWord(p switchPlan, c *portChange) string {
 	for _, port := range p.device.Ports {
-		if queues := port.QoS.Policies.Queues; len(queues) > 0 {
+		if queues := port.QoS.Policies().Queues; len(queues) > 0 {
 			return queues[0].Entry
 		}
 	}

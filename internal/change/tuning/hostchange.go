@@ -266,7 +266,7 @@ func (c *HostChange) compareCable(e fabric.Endpoint, profile *profiles.Profile) 
 	default:
 		buffers, err := sizing.Refit(&e.Port.QoS, link, setting)
 		if err == nil {
-			c.Buffers, c.Cable = change(e.Port.QoS.Buffers, buffers), change(class.CableSetting, cable)
+			c.Buffers, c.Cable = change(e.Port.QoS.Buffers(), buffers), change(class.CableSetting, cable)
 			return
 		}
 		c.Manual = append(c.Manual, stays+err.Error())

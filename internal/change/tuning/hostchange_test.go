@@ -51,7 +51,7 @@ func readyPort() *fabric.Port {
 	port.QoS.DSCP.Set(26, 3, fabric.Source{})
 	port.QoS.DSCP.Set(48, 6, fabric.Source{})
 	editClass(&port.QoS, 3).Buffer.Size = known[fabric.Bytes](130944)
-	port.QoS.Buffers = known(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{130944, 130944}, Total: 262016})
+	port.QoS.Settable = &fabric.SettableTables{Buffers: known(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{130944, 130944}, Total: 262016})}
 	return port
 }
 
@@ -106,9 +106,9 @@ func TestACableLengthComesWithBuffersOrNotAtAll(t *testing.T) {
 		{cable: "30m", manual: "dcb buffer show"},
 	} {
 		port := readyPort()
-		port.QoS.Buffers = fabric.Fact[fabric.ReceiveBuffers]{}
+		port.QoS.Settable = &fabric.SettableTables{Buffers: fabric.Fact[fabric.ReceiveBuffers]{}}
 		if c.before != [2]uint32{} {
-			port.QoS.Buffers = known(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{c.before[0], c.before[1]}, Total: c.total})
+			port.QoS.Settable = &fabric.SettableTables{Buffers: known(fabric.ReceiveBuffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{c.before[0], c.before[1]}, Total: c.total})}
 		}
 		got := changeOf(port, profileOf(t, "pfc: {cable: "+c.cable+"}"))
 		var after [2]uint32

@@ -96,10 +96,10 @@ func (t *tuner) hostPortPlan(e fabric.Endpoint, profile *profiles.Profile) hostP
 	h.watchdog = isFault(t.finding(e, ruleid.PFCWatchdog))
 	if h.writer.SetsECN() && port.RDMA != nil && isFault(t.finding(e, ruleid.ECNEnabled)) {
 		isOff := func(on fabric.Fact[bool]) bool { return on.Known() && !on.Value() }
-		if isOff(port.RDMA.Congestion.Notify[h.priority]) {
+		if isOff(port.RDMA.Congestion.Notify.At(h.priority)) {
 			h.ecnSides = append(h.ecnSides, driver.Notify)
 		}
-		if isOff(port.RDMA.Congestion.React[h.priority]) {
+		if isOff(port.RDMA.Congestion.React.At(h.priority)) {
 			h.ecnSides = append(h.ecnSides, driver.React)
 		}
 	}
@@ -116,7 +116,7 @@ func (h hostPortPlan) cautions(e fabric.Endpoint) (list []string) {
 		list = append(list, h.writer.PortReset()+"; the commands put the routes and addresses back")
 	}
 	if family.FragileDSCPTable && h.Trust != nil && !h.SplitsClasses {
-		if e.Port.QoS.ETS.Known() {
+		if e.Port.QoS.ETS().Known() {
 			list = append(list, "the driver overwrites ETS when the trust mode changes, so the commands set it again as it is now")
 		} else {
 			list = append(list, "the driver overwrites ETS when the trust mode changes, and the input does not show it: "+

@@ -64,7 +64,7 @@ func TestHostCommandsHoldOnlyWhatDiffers(t *testing.T) {
 func TestMlnxQoSCommands(t *testing.T) {
 	port := factoryPort()
 	port.QoS.Watchdog = known(fabric.Watchdog{})
-	port.RDMA.Congestion.React = map[fabric.Priority]fabric.Fact[bool]{5: known(false)}
+	port.RDMA.Congestion.React = &fabric.PrioritySwitches{5: known(false)}
 	want := `ip link set dev ens1 mtu 4200
 mlnx_qos -i ens1 --trust dscp
 mlnx_qos -i ens1 --dscp2prio set,26,5
@@ -185,9 +185,9 @@ func TestIcesTableNeverEmptiesUnlessItMust(t *testing.T) {
 	} {
 		port := readyPort()
 		port.NIC.Driver, port.QoS.DSCP = "ice", &fabric.Classifier{}
-		port.QoS.ETS = known(fabric.ETS{
+		port.QoS.Settable = &fabric.SettableTables{ETS: known(fabric.ETS{
 			ClassOf: [8]uint8{3: 1}, Share: [8]uint8{40, 60}, Discipline: [8]fabric.Discipline(slices.Repeat([]fabric.Discipline{fabric.Weighted}, 8)),
-		})
+		})}
 		for dscp, class := range c.table {
 			port.QoS.DSCP.Set(dscp, class, fabric.Source{})
 		}

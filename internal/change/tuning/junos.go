@@ -178,7 +178,7 @@ func (l *lane) travelsIn() fabric.Fact[fabric.ClassID] {
 
 func (w *junosWriter) pause(c *portChange) {
 	qos := &c.Port.QoS
-	name, last := qos.Policies.Pause, qos.PFC.Source().Form
+	name, last := qos.Policies().Pause, qos.PFC.Source().Form
 	path := junosProfiles + cmp.Or(name, w.unusedName("rocevet"))
 	placed := !slices.ContainsFunc(c.lanes, func(l *lane) bool { return !l.travelsIn().Known() })
 	if name == "" && (c.gained() == 0 || !placed) {
@@ -215,7 +215,7 @@ func (w *junosWriter) pause(c *portChange) {
 // pauseLane adds the lane's RoCE to the profile at path, unless that pauses it already.
 func (w *junosWriter) pauseLane(l *lane, path string) {
 	qos, roce, queue := &l.port.Port.QoS, l.profile.RoCE, l.travelsIn()
-	name, last, m := qos.Policies.Pause, qos.PFC.Source().Form, l.roceMap
+	name, last, m := qos.Policies().Pause, qos.PFC.Source().Form, l.roceMap
 	// A profile that pauses by DSCP must list the one that becomes lossless.
 	joins := last == fabric.PFCByDSCP && m != nil && m.lossless && !m.pcp && queue.Value() != m.old.Value() &&
 		!qos.Class(m.old.Value()).Buffer.Lossless.Value()
@@ -247,13 +247,13 @@ func (w *junosWriter) pauseLane(l *lane, path string) {
 
 // cable gives the port's profile the longest cable of the ports that it serves. The switch sizes the headroom from it.
 func (w *junosWriter) cable(c *portChange) {
-	name := c.Port.QoS.Policies.Pause
+	name := c.Port.QoS.Policies().Pause
 	if c.cable == nil || name == "" {
 		return
 	}
 	longest, old := c.cable.New, ""
 	for _, other := range w.ports {
-		if other.cable != nil && other.Port.QoS.Policies.Pause == name {
+		if other.cable != nil && other.Port.QoS.Policies().Pause == name {
 			longest = max(longest, other.cable.New)
 		}
 	}

@@ -18,7 +18,7 @@ var junosClasses = map[int]string{0: "best-effort", 3: "fcoe", 4: "no-loss", jun
 const junosControlQueue = 7
 
 func hasSchedulers(c *portChange) bool {
-	return c.queuingPolicy() != "" || len(c.Port.QoS.Policies.Queues) > 0
+	return c.queuingPolicy() != "" || len(c.Port.QoS.Policies().Queues) > 0
 }
 
 var junosShares = shareRules{
@@ -41,7 +41,7 @@ var junosShares = shareRules{
 	// A scheduler without a transmit rate gets what the others leave.
 	unserved: func(c *portChange, queue, percent int) bool {
 		if hasSchedulers(c) {
-			return c.Port.QoS.Policies.Queue(queue).Entry == ""
+			return c.Port.QoS.Policies().Queue(queue).Entry == ""
 		}
 		return percent == 0
 	},
@@ -151,12 +151,12 @@ func hasOwnScheduler(policies *fabric.Policies, queue int) bool {
 
 // canSchedule is false for a queue that would need a new entry in a traffic-control profile's map.
 func canSchedule(c *portChange, queue int) bool {
-	return hasOwnScheduler(&c.Port.QoS.Policies, queue) || (c.queuingPolicy() != "" && forwardingClassOf(c, queue) != "")
+	return hasOwnScheduler(c.Port.QoS.Policies(), queue) || (c.queuingPolicy() != "" && forwardingClassOf(c, queue) != "")
 }
 
 // scheduler returns the path and lines of a scheduler that serves only this queue, and makes one if there is none.
 func (w *junosWriter) scheduler(c *portChange, queue int) (path string, lines fabric.QueueLines) {
-	policies := &c.Port.QoS.Policies
+	policies := c.Port.QoS.Policies()
 	lines = policies.Queue(queue)
 	oldPath := junosCoS + "schedulers " + lines.Entry
 	if hasOwnScheduler(policies, queue) {
@@ -191,7 +191,7 @@ const assumedQueueSize fabric.Bytes = 32 << 20
 
 // junosQueueSize returns the depth that a fill level of 100% stands for.
 func (l *lane) junosQueueSize() fabric.Fact[fabric.Bytes] {
-	if full := l.port.Port.QoS.Policies.FullQueue; full > 0 && l.profile.PFC.Mode == profiles.Needed {
+	if full := l.port.Port.QoS.Policies().FullQueue; full > 0 && l.profile.PFC.Mode == profiles.Needed {
 		return fabric.Known(full, fabric.Source{})
 	}
 	return l.port.classAfter(l.profile.RoCE.Priority).EgressLimit

@@ -93,7 +93,7 @@ func (w *nxosWriter) classify(c *portChange) {
 	if len(c.maps) == 0 {
 		return
 	}
-	policies := c.Port.QoS.Policies
+	policies := c.Port.QoS.Policies()
 	policy, isNew := w.editable("qos", policies.Classifier, w.unusedName(ownClassifier))
 	for _, m := range c.maps {
 		class := "class " + w.classMapName(m)
@@ -118,13 +118,13 @@ func (w *nxosWriter) classify(c *portChange) {
 func hasBuiltInClasses(qos *fabric.QoS) bool {
 	isOwn := func(name string) bool { return name != "" && !strings.HasPrefix(name, "c-") }
 	return !slices.ContainsFunc(slices.Collect(maps.Values(qos.Classes)), func(class *fabric.Class) bool { return isOwn(class.Name) }) &&
-		!slices.ContainsFunc(qos.Policies.Queues, func(lines fabric.QueueLines) bool { return isOwn(lines.Entry) })
+		!slices.ContainsFunc(qos.Policies().Queues, func(lines fabric.QueueLines) bool { return isOwn(lines.Entry) })
 }
 
 // builtInClass names a qos-group's class on a Nexus 9000. It returns "" if the switch has none.
 func builtInClass(qos *fabric.QoS, ofFour, ofEight string, group int) string {
 	prefix := ofEight
-	if qos.Policies.FourQueues {
+	if qos.Policies().FourQueues {
 		prefix = ofFour
 	}
 	switch {
@@ -144,7 +144,7 @@ func (w *nxosWriter) network(c *portChange) {
 		if name == "" {
 			return false
 		}
-		policy, isNew := w.editable("network-qos", qos.Policies.Pause, w.unusedName(ownPause))
+		policy, isNew := w.editable("network-qos", qos.Policies().Pause, w.unusedName(ownPause))
 		class := "class type network-qos " + name
 		if qos.Class(group).Name == "" && !isNew {
 			w.add([]string{policy}, nil, []string{"no " + class})
@@ -154,7 +154,7 @@ func (w *nxosWriter) network(c *portChange) {
 		}
 		w.add([]string{policy, class}, apply, undo)
 		if isNew {
-			w.attach([]string{"system qos"}, "service-policy type network-qos", w.unusedName(ownPause), qos.Policies.Pause)
+			w.attach([]string{"system qos"}, "service-policy type network-qos", w.unusedName(ownPause), qos.Policies().Pause)
 		}
 		return true
 	}
@@ -207,7 +207,7 @@ func (w *nxosWriter) watchdog(c *portChange) {
 	if !c.watchdog {
 		return
 	}
-	lines := c.Port.QoS.Policies.Watchdog
+	lines := c.Port.QoS.Policies().Watchdog
 	if lines.Global != on {
 		w.swap(nil, on, cmp.Or(lines.Global, "no "+on))
 	}

@@ -28,7 +28,7 @@ var nxosShares = shareRules{
 	unserved: func(c *portChange, queue, percent int) bool {
 		qos := &c.Port.QoS
 		strict := qos.Class(fabric.ClassID(queue)).Scheduler.Value().Discipline == fabric.Strict
-		if c.queuingPolicy() == "" || qos.Policies.Queue(queue).Entry == "" {
+		if c.queuingPolicy() == "" || qos.Policies().Queue(queue).Entry == "" {
 			strict = queue == queueCount(qos)-1
 		}
 		return percent == 0 && !strict
@@ -42,7 +42,7 @@ func nxosCurve(curve physics.Curve) string {
 
 // queuingClass returns the line that opens a queue's class, or "" if the class has no known name.
 func queuingClass(qos *fabric.QoS, queue int) string {
-	if name := cmp.Or(qos.Policies.Queue(queue).Entry, builtInClass(qos, "c-out-q", "c-out-8q-q", queue)); name != "" {
+	if name := cmp.Or(qos.Policies().Queue(queue).Entry, builtInClass(qos, "c-out-q", "c-out-8q-q", queue)); name != "" {
 		return "class type queuing " + name
 	}
 	return ""
@@ -110,7 +110,7 @@ func (w *nxosWriter) attachQueuing(c *portChange, curves map[int]physics.Curve) 
 	}
 	// A built-in policy is attached to the system, so taking the port's own away brings it back.
 	w.attach(interfaceMode(c.logical()), "service-policy type queuing output", name, "")
-	if !qos.Policies.FourQueues && len(qos.Policies.Queues) == 0 && qos.Policies.Pause == "" {
+	if !qos.Policies().FourQueues && len(qos.Policies().Queues) == 0 && qos.Policies().Pause == "" {
 		w.remark(NotKnown, "", "the configuration does not show how many queues the switch has, so the commands are for eight; "+
 			"`show running-config all` would show it")
 	}
@@ -121,9 +121,9 @@ func (w *nxosWriter) editQueuing(c *portChange, curves map[int]physics.Curve) {
 	mode := func(queue int) []string {
 		return []string{"policy-map type queuing " + c.queuingPolicy(), queuingClass(qos, queue)}
 	}
-	usual, _ := cutLastWord(cmp.Or(qos.Policies.Queue(0).Share, "bandwidth remaining percent 0"))
+	usual, _ := cutLastWord(cmp.Or(qos.Policies().Queue(0).Share, "bandwidth remaining percent 0"))
 	for _, change := range c.shares {
-		old := qos.Policies.Queue(change.queue).Share
+		old := qos.Policies().Queue(change.queue).Share
 		words, _ := cutLastWord(cmp.Or(old, usual+" 0"))
 		line := fmt.Sprint(words, " ", change.percent)
 		if old == "" && change.old > 0 {
@@ -133,7 +133,7 @@ func (w *nxosWriter) editQueuing(c *portChange, curves map[int]physics.Curve) {
 		c.listShare(change, "", "", true)
 	}
 	for _, queue := range sortedKeys(curves) {
-		line, old := nxosCurve(curves[queue]), qos.Policies.Queue(queue).Curve
+		line, old := nxosCurve(curves[queue]), qos.Policies().Queue(queue).Curve
 		if strings.HasPrefix(old, "afd") { // a class has either that or WRED
 			w.swap(mode(queue), "no "+old, old)
 			old = ""

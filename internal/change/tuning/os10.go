@@ -45,7 +45,7 @@ func writeOS10(p switchPlan) []File {
 
 // os10Curves gives each queue a new WRED profile, in the attached queuing policy or else in a new one.
 func os10Curves(s *script, p switchPlan, c *portChange) {
-	curves, policies := c.curves(), &c.Port.QoS.Policies
+	curves, policies := c.curves(), c.Port.QoS.Policies()
 	if len(curves) == 0 {
 		return
 	}
@@ -115,9 +115,9 @@ func os10PFC(s *script, p switchPlan, c *portChange) {
 			s.add([]string{policy, "class " + class}, []string{"pause", fmt.Sprint("pfc-cos ", priority)}, nil)
 		}
 		s.add(nil, nil, []string{"no " + policy})
-		s.attach(mode, command, name, qos.Policies.Pause)
-		if qos.Policies.Pause != "" {
-			p.remark(Caution, c.Port.Name, "buffer sizes in the policy "+qos.Policies.Pause+" are not copied to the one that replaces it")
+		s.attach(mode, command, name, qos.Policies().Pause)
+		if qos.Policies().Pause != "" {
+			p.remark(Caution, c.Port.Name, "buffer sizes in the policy "+qos.Policies().Pause+" are not copied to the one that replaces it")
 		}
 	}
 	if isOff {

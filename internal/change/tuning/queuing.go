@@ -18,7 +18,7 @@ import (
 
 // queuingPolicy returns the policy to edit, or "" if the port has none or a built-in one.
 func (c *portChange) queuingPolicy() string {
-	if name := c.Port.QoS.Policies.Queuing; c.Device.OS != fabric.NXOS || !strings.HasPrefix(name, "default-") {
+	if name := c.Port.QoS.Policies().Queuing; c.Device.OS != fabric.NXOS || !strings.HasPrefix(name, "default-") {
 		return name
 	}
 	return ""
@@ -29,7 +29,7 @@ func (l *lane) queue() int { return l.classNow().Queue.Value() }
 // curveHolder names the object that holds the lane's curve for other ports too, or is empty.
 func (l *lane) curveHolder() string {
 	policy := l.port.queuingPolicy()
-	switch entry := l.port.Port.QoS.Policies.Queue(l.queue()).Entry; {
+	switch entry := l.port.Port.QoS.Policies().Queue(l.queue()).Entry; {
 	case l.port.Device.OS == fabric.Junos && entry != "":
 		return "the scheduler " + entry
 	case policy != "":
@@ -177,7 +177,7 @@ func (c *portChange) addWants(wants map[int]shareWant, before map[int]int, rules
 		return qos.Class(id).Scheduler.Gap().Detail == "" && int(id) < queueCount(qos) && rules.unserved(c, int(id), before[int(id)])
 	}
 	// A policy that the plan makes replaces the default one, so it must serve every queue that RoCE uses.
-	isNew := c.queuingPolicy() == "" && len(qos.Policies.Queues) == 0 && len(c.curves()) > 0
+	isNew := c.queuingPolicy() == "" && len(qos.Policies().Queues) == 0 && len(c.curves()) > 0
 	for _, l := range c.lanes {
 		arrives := func(m *mapChange, setting Setting) bool {
 			return isNew || (m != nil && c.isScripted(setting)) || (m == nil && c.isScripted(SettingTrust))
@@ -247,7 +247,7 @@ func largestDonor(shares map[int]int, wants map[int]shareWant, c *portChange) (d
 // statedShares returns the percentages in the lines of the port's policy.
 func statedShares(c *portChange) map[int]int {
 	shares := map[int]int{}
-	for _, lines := range slices.Backward(c.Port.QoS.Policies.Queues) {
+	for _, lines := range slices.Backward(c.Port.QoS.Policies().Queues) {
 		if lines.Share != "" {
 			_, percent := cutLastWord(lines.Share)
 			shares[lines.Queue] = int(math.Ceil(decimal(percent)))

@@ -58,7 +58,7 @@ func sonicCLICurves(s *script, p switchPlan, c *portChange) {
 			"ecn green",
 		})
 		undo := "no " + bind
-		if old := c.Port.QoS.Policies.Queue(queue).Entry; old != "" {
+		if old := c.Port.QoS.Policies().Queue(queue).Entry; old != "" {
 			undo = bind + " " + old
 		}
 		s.swap(interfaceMode(c.Port.Name), bind+" "+name, undo)

@@ -178,7 +178,7 @@ var plainName = regexp.MustCompile(`^(?:\w[\w./:-]*)?$`)
 // A SONiC patch is JSON, in which any name is safe.
 func (s switchPlan) withPlainNames() switchPlan {
 	s.ports = slices.DeleteFunc(slices.Clone(s.ports), func(c *portChange) bool {
-		policies := c.Port.QoS.Policies
+		policies := *c.Port.QoS.Policies()
 		names := []string{c.Port.Name, c.Port.Aggregate, policies.Classifier, policies.FirstRule, policies.Pause, policies.LinkPause,
 			policies.Marking, policies.Queuing}
 		for _, lines := range policies.Queues {

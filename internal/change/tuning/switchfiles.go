@@ -78,7 +78,7 @@ func (p switchPlan) markUnchecked(role FileRole, commands string, d switchDialec
 func (p switchPlan) newScript() script {
 	var inUse []string
 	for _, port := range p.device.Ports {
-		policies := &port.QoS.Policies
+		policies := port.QoS.Policies()
 		inUse = append(inUse, policies.Queuing, policies.Pause, policies.Classifier, policies.FirstRule, port.QoS.Trust.Source().What)
 		for _, lines := range policies.Queues {
 			inUse = append(inUse, lines.Entry, lines.Curve)

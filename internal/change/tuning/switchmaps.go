@@ -72,7 +72,7 @@ func (t *tuner) compareMap(s switchPlan, c *portChange, rule ruleid.ID, m *mapCh
 	default:
 		return nil
 	}
-	if int(m.class) >= queueCount(qos) && qos.Policies.FourQueues {
+	if int(m.class) >= queueCount(qos) && qos.Policies().FourQueues {
 		s.remark(Manual, c.Port.Name, fmt.Sprintf("the switch has four queues, and none of them is free for priority %v: "+
 			"give %s %d a priority from 1 to 3 in the profile", m.priority, marking, m.code))
 		return nil
@@ -85,7 +85,7 @@ func (t *tuner) compareMap(s switchPlan, c *portChange, rule ruleid.ID, m *mapCh
 const maxClasses = 16
 
 func queueCount(qos *fabric.QoS) int {
-	if qos.Policies.FourQueues {
+	if qos.Policies().FourQueues {
 		return 4
 	}
 	return fabric.PriorityCount
@@ -109,7 +109,7 @@ func classWith(qos *fabric.QoS, priority fabric.Priority) fabric.ClassID {
 // a higher priority takes the highest class that pauses no other.
 func pausingClass(qos *fabric.QoS, priority fabric.Priority) fabric.ClassID {
 	class := classWith(qos, priority)
-	if qos.Policies.FourQueues && int(class) >= queueCount(qos) {
+	if qos.Policies().FourQueues && int(class) >= queueCount(qos) {
 		for id := fabric.ClassID(queueCount(qos) - 1); id > 0; id-- {
 			if !qos.Class(id).Priority.Known() {
 				return id

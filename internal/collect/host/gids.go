@@ -1,7 +1,6 @@
 package host
 
 import (
-	"maps"
 	"math"
 	"net/netip"
 	"slices"
@@ -22,24 +21,55 @@ type gidTable struct {
 	whole bool
 	// damaged is true when a slot could not be read.
 	damaged bool
-	slots   map[int]fabric.GID
+	slots   gidSlots
 	// earlier is the table that this one replaced, which may name netdevs that it does not.
-	earlier map[int]fabric.GID
+	earlier gidSlots
+}
+
+// gidSlots are in the order of their indexes. One may lack its address so far.
+type gidSlots []fabric.GID
+
+func (s gidSlots) find(index int) (at int, found bool) {
+	return slices.BinarySearchFunc(s, index, func(g fabric.GID, index int) int { return g.Index - index })
+}
+
+// get returns zero for a slot that is not listed.
+func (s gidSlots) get(index int) fabric.GID {
+	if at, found := s.find(index); found {
+		return s[at]
+	}
+	return fabric.GID{}
+}
+
+// edit adds the slot if it is not listed.
+func (s *gidSlots) edit(index int) *fabric.GID {
+	const usual = 4 // two versions of two addresses
+	at, found := s.find(index)
+	if !found {
+		*s = slices.Insert(slices.Grow(*s, max(usual-len(*s), 1)), at, fabric.GID{Index: index})
+	}
+	return &(*s)[at]
+}
+
+func (s *gidSlots) remove(index int) {
+	if at, found := s.find(index); found {
+		*s = slices.Delete(*s, at, at+1)
+	}
 }
 
 // begin returns the current input's table. A whole listing starts it afresh.
 func (t *gidTables) begin(h *host, whole bool, source fabric.Source) *gidTable {
 	at := slices.IndexFunc(*t, func(table *gidTable) bool { return table.input == h.input })
 	if at < 0 {
-		at, *t = len(*t), append(*t, &gidTable{input: h.input, source: source, slots: map[int]fabric.GID{}})
+		at, *t = len(*t), append(*t, &gidTable{input: h.input, source: source})
 	}
 	table := (*t)[at]
 	if whole {
-		for index, gid := range table.slots {
-			table.slots[index] = completed(gid, table.earlier[index])
+		for i, gid := range table.slots {
+			table.slots[i] = completed(gid, table.earlier.get(gid.Index))
 		}
 		table.whole, table.damaged = true, false
-		table.source, table.earlier, table.slots = source, table.slots, map[int]fabric.GID{}
+		table.source, table.earlier, table.slots = source, table.slots, nil
 	}
 	return table
 }
@@ -51,31 +81,25 @@ func IsEmptyGID(text string) bool {
 
 func (t *gidTable) setAddress(index int, text string) bool {
 	if IsEmptyGID(text) {
-		delete(t.slots, index)
-		delete(t.earlier, index)
+		t.slots.remove(index)
+		t.earlier.remove(index)
 		return true
 	}
 	address, err := netip.ParseAddr(text)
 	if err != nil || address.Zone() != "" {
 		return false
 	}
-	gid := t.slots[index]
-	gid.Index, gid.Address = index, address.Unmap()
-	t.slots[index] = gid
+	t.slots.edit(index).Address = address.Unmap()
 	return true
 }
 
 func (t *gidTable) setVersion(index int, text string) {
-	gid := t.slots[index]
-	gid.Version = roceVersion(text)
-	t.slots[index] = gid
+	t.slots.edit(index).Version = roceVersion(text)
 }
 
 func (t *gidTable) setNetdev(h *host, index int, name string) {
 	if isName(name) {
-		gid := t.slots[index]
-		gid.Netdev = h.netdev(name).name
-		t.slots[index] = gid
+		t.slots.edit(index).Netdev = h.netdev(name).name
 	}
 }
 
@@ -110,20 +134,19 @@ func (t gidTables) fact(h *host, owner string) (gids []fabric.GID, fact fabric.F
 		return nil, fabric.Unknown[[]fabric.GID](*noGIDs)
 	}
 	t = current(t, func(table *gidTable) *fabric.Collection { return table.input })
-	joined := map[int]fabric.GID{}
+	var joined gidSlots
 	for _, table := range t {
-		for index, gid := range table.slots {
-			if first, seen := joined[index]; seen && first.Address.IsValid() {
-				joined[index] = completed(first, gid)
+		for _, gid := range table.slots {
+			if first := joined.edit(gid.Index); first.Address.IsValid() {
+				*first = completed(*first, gid)
 			} else {
-				joined[index] = completed(completed(gid, table.earlier[index]), first)
+				*first = completed(completed(gid, table.earlier.get(gid.Index)), *first)
 			}
 		}
 	}
-	for _, index := range slices.Sorted(maps.Keys(joined)) {
-		if joined[index].Address.IsValid() {
-			gids = append(gids, joined[index])
-		}
+	gids = slices.DeleteFunc(joined, func(g fabric.GID) bool { return !g.Address.IsValid() })
+	if len(gids) == 0 {
+		gids = nil
 	}
 	usable := slices.ContainsFunc(gids, func(g fabric.GID) bool { return g.Routable() && g.Version == 2 })
 	// Each table claims the joined one, less the entries that it contradicts.
@@ -151,7 +174,7 @@ func (t gidTables) areWhole() bool {
 }
 
 func (t *gidTable) contradicts(gid fabric.GID) bool {
-	own := t.slots[gid.Index]
+	own := t.slots.get(gid.Index)
 	if !own.Address.IsValid() {
 		return t.whole && !t.damaged
 	}
@@ -165,7 +188,7 @@ func parseShowGIDs(o *output) {
 	whole := !o.Filtered && (o.typed || strings.Contains(o.Text, "INDEX"))
 	rows, cut, ended := 0, false, false
 	for at, line := range o.lines() {
-		words := strings.Fields(line)
+		words := o.split(line)
 		if words[0] == "DEV" || strings.HasPrefix(line, "---") {
 			continue
 		}

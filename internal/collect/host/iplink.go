@@ -61,7 +61,7 @@ func parseIP(o *output) {
 		parseIPJSON(o, text)
 		return
 	}
-	listsAddresses := o.listsAddresses()
+	listsAddresses, brief := o.listsAddresses(), slices.Contains(o.Args, "-br") || slices.Contains(o.Args, "-brief")
 	var link *snapshot.Link
 	var source fabric.Source
 	flush := func() {
@@ -71,8 +71,7 @@ func parseIP(o *output) {
 		link = nil
 	}
 	for number, line := range o.lines() {
-		words := strings.Fields(line)
-		name, rest, heading := linkHeading(words, slices.Contains(o.Args, "-br") || slices.Contains(o.Args, "-brief"))
+		name, rest, heading := linkHeading(o.split(line), brief)
 		if heading && (link == nil || link.Name != name) {
 			flush()
 			link, source = &snapshot.Link{}, o.at(number)

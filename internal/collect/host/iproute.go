@@ -65,11 +65,12 @@ func isRouteLine(w []string) bool {
 
 // parsePrefix reads a subnet, or an address as a subnet of one. It returns the unset prefix for anything else.
 func parsePrefix(text string) netip.Prefix {
-	if single, err := netip.ParseAddr(text); err == nil {
-		return netip.PrefixFrom(single, single.BitLen())
+	if strings.Contains(text, "/") {
+		prefix, _ := netip.ParsePrefix(text)
+		return prefix.Masked()
 	}
-	prefix, _ := netip.ParsePrefix(text)
-	return prefix.Masked()
+	single, _ := netip.ParseAddr(text)
+	return netip.PrefixFrom(single, single.BitLen())
 }
 
 var routeTypes = []string{"unicast", "local", "broadcast", "multicast", "anycast", "throw", "unreachable", "prohibit", "blackhole"}
@@ -131,11 +132,11 @@ func (h *host) readRoutes(routes []snapshot.Route, table string, source fabric.S
 	}
 	for _, route := range routes {
 		if name := tableName(cmp.Or(route.Table, table)); name != "local" {
-			tables[name] = append(tables[name], hopsOf(route)...)
+			tables[name] = appendHops(tables[name], route)
 		}
 	}
 	for name, hops := range tables {
-		h.network.tables.of(name).set(h, hops, source)
+		h.network.tables.of(name).set(h, slices.Clone(hops), source) // without the room to grow
 	}
 }
 
@@ -145,14 +146,14 @@ func (h *host) addIPv6Routes(routes []snapshot.Route, table string, whole bool, 
 		hops := slices.DeleteFunc(slices.Clone(own.own(h).Value()), func(r fabric.HostRoute) bool { return r.To.Addr().Is6() })
 		for _, route := range routes {
 			route.Pref = cmp.Or(route.Pref, "medium")
-			hops = append(hops, hopsOf(route)...)
+			hops = appendHops(hops, route)
 		}
 		own.set(h, hops, source)
 	}
 }
 
-// hopsOf leaves out the routes that no RoCE packet to another host can take.
-func hopsOf(route snapshot.Route) (hops []fabric.HostRoute) {
+// appendHops leaves out the routes that no RoCE packet to another host can take.
+func appendHops(hops []fabric.HostRoute, route snapshot.Route) []fabric.HostRoute {
 	to := parsePrefix(route.Dst)
 	switch {
 	case route.Dst == "default" && isIPv6(route):
@@ -160,18 +161,19 @@ func hopsOf(route snapshot.Route) (hops []fabric.HostRoute) {
 	case route.Dst == "default":
 		to = netip.PrefixFrom(netip.IPv4Unspecified(), 0)
 	case !to.IsValid() || to.Addr().IsLinkLocalUnicast() || to.Addr().IsMulticast():
-		return nil
+		return hops
 	}
 	switch route.Type {
 	case "local", "broadcast", "multicast", "anycast":
-		return nil
+		return hops
 	case "throw", "unreachable", "prohibit", "blackhole":
-		return []fabric.HostRoute{{To: to, Metric: route.Metric, Throw: route.Type == "throw"}}
+		return append(hops, fabric.HostRoute{To: to, Metric: route.Metric, Throw: route.Type == "throw"})
 	}
-	if len(route.Nexthops) == 0 {
-		route.Nexthops = []snapshot.Nexthop{{Gateway: route.Gateway, Dev: route.Dev}}
+	next := route.Nexthops
+	if len(next) == 0 {
+		next = []snapshot.Nexthop{{Gateway: route.Gateway, Dev: route.Dev}}
 	}
-	for _, hop := range route.Nexthops {
+	for _, hop := range next {
 		hops = append(hops, fabric.HostRoute{To: to, Netdev: shared(hop.Dev), Gateway: address(hop.Gateway), Metric: route.Metric})
 	}
 	return hops
@@ -185,8 +187,10 @@ func (o *output) ipRoutes() (routes []snapshot.Route) {
 		}
 		return routes
 	}
+	const usualMost = 256
+	routes = slices.Grow(routes, min(strings.Count(o.Text, "\n"), usualMost))
 	for at, line := range o.lines() {
-		words := strings.Fields(line)
+		words := o.split(line)
 		var route snapshot.Route
 		if len(words) > 1 && slices.Contains(routeTypes, words[0]) {
 			route.Type, words = words[0], words[1:]

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/driver"
@@ -64,11 +65,11 @@ func parseMlnxQoS(o *output) {
 				q.delay.miss(o.reject(at, line))
 			}
 		case word == "enabled":
-			q.readPFCFlags(o, dcbField{word, strings.Fields(line)[1:], at})
+			q.readPFCFlags(o, dcbField{word, o.split(line)[1:], at})
 		case word == "buffer":
-			setEight(o, dcbField{word, strings.Fields(line)[1:], at}, &q.bufferOf, 8, classNumber)
+			setEight(o, dcbField{word, o.split(line)[1:], at}, &q.bufferOf, 8, classNumber)
 		case key == "tc" || key == "priority" || key == "up":
-			if !tables.readClass(key, value, at) {
+			if !tables.readClass(key, o.split(value), at) {
 				tables.damaged = true
 				q.classOf.miss(o.reject(at, line))
 			}
@@ -88,8 +89,8 @@ func parseMlnxQoS(o *output) {
 }
 
 func trustMode(text string) (fabric.Trust, bool) {
-	trust, ok := map[string]fabric.Trust{"dscp": fabric.TrustDSCP, "pcp": fabric.TrustPCP}[strings.ToLower(text)]
-	return trust, ok
+	trust := fabric.Trust(shared(strings.ToLower(text)))
+	return trust, trust == fabric.TrustDSCP || trust == fabric.TrustPCP
 }
 
 // readDSCP reads "3 dscp:26,31,30,".
@@ -115,8 +116,8 @@ func (t *mlnxTables) readDSCP(text string, line int) bool {
 }
 
 // readClass reads "tc: 3 ratelimit: unlimited, tsa: ets, bw: 60%", or a "priority: 3" below it.
-func (t *mlnxTables) readClass(key, value string, line int) bool {
-	index, ok := classNumber(firstWord(value))
+func (t *mlnxTables) readClass(key string, words []string, line int) bool {
+	index, ok := classNumber(cmp.Or(words...))
 	if !ok {
 		return false
 	}
@@ -128,7 +129,6 @@ func (t *mlnxTables) readClass(key, value string, line int) bool {
 	if t.class = index; t.classLine == 0 {
 		t.classLine = line
 	}
-	words := strings.Fields(value)
 	t.algorithms[index], ok = algorithm(strings.TrimSuffix(flagValue(words, "tsa:"), ","))
 	if ok && t.algorithms[index] == dcb.Weighted {
 		t.shares[index], ok = percent(flagValue(words, "bw:"))

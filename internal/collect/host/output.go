@@ -22,6 +22,7 @@ type output struct {
 	// typed is true when Args is the command that printed the text.
 	typed      bool
 	complaints int
+	spareWords []string
 }
 
 // unnamed stands for a netdev or device that the input never names.
@@ -63,12 +64,11 @@ func (o *output) failure() (int, fabric.Gap, bool) {
 	return 0, fabric.Gap{}, false
 }
 
-// detach copies the text, so that the rest of its file can be freed.
-func (o *output) detach() {
-	o.Text, o.Device, o.Args = strings.Clone(o.Text), "", slices.Clone(o.Args)
-	for i, arg := range o.Args {
-		o.Args[i] = strings.Clone(arg)
-	}
+// detached returns a copy, so that the rest of the file can be freed.
+func (o *output) detached() *output {
+	kept := *o
+	kept.Text, kept.Device, kept.spareWords = strings.Clone(o.Text), "", nil
+	return &kept
 }
 
 // lines yields the lines that hold output, without the space around them.
@@ -177,6 +177,12 @@ func flagValue(args []string, flags ...string) string {
 	return ""
 }
 
+// split returns the words of a line. They hold until the next call.
+func (o *output) split(line string) []string {
+	o.spareWords = input.AppendWords(o.spareWords[:0], line)
+	return o.spareWords
+}
+
 // field splits "Key:   value".
 func field(line string) (key, value string) {
 	key, value, _ = strings.Cut(line, ":")
@@ -202,8 +208,11 @@ func firstWord(text string) string {
 
 // number reads a decimal number from zero to most.
 func number(text string, most int) (int, bool) {
-	n, err := strconv.ParseUint(text, 10, 31)
-	return int(n), err == nil && int(n) <= most
+	if !isDigits(text) {
+		return 0, false
+	}
+	n, err := strconv.Atoi(text)
+	return n, err == nil && n <= most
 }
 
 func portNumber(text string) (int, bool) { return number(text, 65535) }

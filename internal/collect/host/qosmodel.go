@@ -132,18 +132,28 @@ func (q *qosSettings) classifier(h *host, owner string) *fabric.Classifier {
 		return &fabric.Classifier{Unlisted: q.dscp.fact(h, subject{}, noDSCP).Gap()}
 	}
 	table := &fabric.Classifier{Unlisted: unlistedDSCP}
-	tables, entries := q.dscp.current(), make([]fabric.Claim[fabric.PrioritySet], 0, 1)
+	set := func(code uint8, priorities fabric.PrioritySet, source fabric.Source) {
+		if bits.OnesCount8(uint8(priorities)) == 1 {
+			table.Set(code, fabric.ClassID(bits.TrailingZeros8(uint8(priorities))), source)
+		}
+	}
+	if q.dscp.isSingle() {
+		source := q.dscp.first.Source()
+		for code, priorities := range q.dscp.first.Value() {
+			set(uint8(code), priorities, source)
+		}
+		return table
+	}
+	tables := q.dscp.current()
 	for code := range uint8(fabric.DSCPCount) {
-		entries = entries[:0]
-		for i := range tables {
-			if priorities := tables[i].Value()[code]; priorities != 0 {
-				entries = append(entries, fabric.Claim[fabric.PrioritySet]{Fact: fabric.Known(priorities, tables[i].Source()), From: tables[i].From})
+		var entries []fabric.Claim[fabric.PrioritySet]
+		for _, t := range tables {
+			if priorities := t.Value()[code]; priorities != 0 {
+				entries = append(entries, fabric.Claim[fabric.PrioritySet]{Fact: fabric.Known(priorities, t.Source()), From: t.From})
 			}
 		}
 		entry := settle(h, subject{"the DSCP table", owner}, entries...)
-		if priorities := uint8(entry.Value()); bits.OnesCount8(priorities) == 1 {
-			table.Set(code, fabric.ClassID(bits.TrailingZeros8(priorities)), entry.Source())
-		} else if entry.Gap().Reason == fabric.Unreliable {
+		if set(code, entry.Value(), entry.Source()); entry.Gap().Reason == fabric.Unreliable {
 			table.Unlisted = entry.Gap()
 		}
 	}
@@ -158,10 +168,10 @@ func (q *qosSettings) fillTables(h *host, model *fabric.QoS, owner string) {
 	shares := q.shares.fact(h, subject{"the ETS shares", owner}, noETS)
 	bufferOf := q.bufferOf.fact(h, subject{"the buffer of each priority", owner}, noBuffers)
 	sizes := q.bufferSizes.fact(h, subject{"the buffer sizes", owner}, noBuffers)
-	model.ETS = wholeETS(classOf, algorithms, shares)
+	model.Settable = &fabric.SettableTables{ETS: wholeETS(classOf, algorithms, shares)}
 	if bufferOf.Known() && sizes.Known() {
 		total := q.bufferTotal.fact(h, subject{"the total buffer size", owner}, noBuffers).Value()
-		model.Buffers = fabric.Known(fabric.ReceiveBuffers{BufferOf: bufferOf.Value(), Size: sizes.Value(), Total: total}, sizes.Source())
+		model.Settable.Buffers = fabric.Known(fabric.ReceiveBuffers{BufferOf: bufferOf.Value(), Size: sizes.Value(), Total: total}, sizes.Source())
 	}
 	model.Tables = &fabric.PriorityTables{
 		ClassOf: classOf, Discipline: fabric.Map(algorithms, disciplinesOf), Share: shares,
@@ -185,7 +195,7 @@ func wholeETS(classOf fabric.Fact[[8]uint8], algorithms fabric.Fact[[8]dcb.Algor
 	for class, algorithm := range algorithms.Value() {
 		if algorithm == dcb.Vendor {
 			ets.Discipline[class] = fabric.Vendor
-		} else if ets.Discipline[class] = disciplines[algorithm]; ets.Discipline[class] == "" {
+		} else if ets.Discipline[class] = disciplines[algorithm]; ets.Discipline[class] == 0 {
 			return fabric.Unknown[fabric.ETS](*noETS)
 		}
 	}

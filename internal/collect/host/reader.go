@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rocevet/rocevet/internal/collect/host/snapshot"
 	"github.com/rocevet/rocevet/internal/collect/input"
@@ -51,6 +52,9 @@ func (c *fileClaims) ReadText(file input.File, text string) bool {
 	return false
 }
 
+// spareOutputs serve the commands of transcripts, of which a fleet has hundreds of thousands. One that is kept is copied first.
+var spareOutputs = sync.Pool{New: func() any { return &output{} }}
+
 func (c *fileClaims) Read(block input.Block) (bool, error) {
 	if isSnapshot(block.Text) {
 		s, err := snapshot.Decode([]byte(block.Text))
@@ -64,9 +68,20 @@ func (c *fileClaims) Read(block input.Block) (bool, error) {
 		c.loose = folder{path: block.Group, hostname: strings.Clone(strings.TrimSpace(block.Text))}
 		return true, nil
 	}
-	recognised := recognise(block, isLoose)
+	var recognised []*output
+	if f, subject := formatOfTyped(block); f != nil {
+		typed := spareOutputs.Get().(*output)
+		defer spareOutputs.Put(typed)
+		*typed = output{Block: block, format: f, subject: subject, typed: true, spareWords: typed.spareWords}
+		recognised = []*output{typed}
+	} else {
+		recognised = recognise(block, isLoose)
+	}
 	log, hasLog := c.readLog(block, recognised)
-	outputs := slices.Concat(log, asides(block, recognised), recognised)
+	outputs := recognised
+	if others := append(log, asides(block, recognised)...); others != nil {
+		outputs = append(others, recognised...)
+	}
 	if isLoose {
 		c.loose = folder{path: block.Group, outputs: outputs}
 		return len(outputs) > 0 || hasLog, nil
@@ -120,8 +135,7 @@ func isOwnName(name string) bool { return name != "" && fabric.IdentityOf(name).
 // It then waits until the rest of the input has said which ones there are.
 func (h *host) read(o *output) {
 	if o.from = h.input; o.format.needsSubject && o.subject == "" {
-		o.detach()
-		h.unaddressed = append(h.unaddressed, o)
+		h.unaddressed = append(h.unaddressed, o.detached())
 	} else {
 		o.parse(h)
 	}

@@ -8,13 +8,19 @@ import (
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
-// recognise returns the parts of a block that are in a host's formats. A typed
-// command decides the format; a file's name is only a hint, so content comes first.
+// formatOfTyped returns the format that a transcript's command decides, or nil, with the netdev or device that it names.
+func formatOfTyped(block input.Block) (*format, string) {
+	if block.Group == block.File {
+		if f, subject := formatOfCommand(block.Args, false); f != nil && !f.rejects(block.Text) {
+			return f, subject
+		}
+	}
+	return nil, ""
+}
+
+// recognise returns the parts of any other block that are in a host's formats. A file's name is only a hint, so content comes first.
 func recognise(block input.Block, bare bool) []*output {
 	if !bare {
-		if f, subject := formatOfCommand(block.Args, false); f != nil && !f.rejects(block.Text) {
-			return []*output{{Block: block, format: f, subject: subject, typed: true}}
-		}
 		if len(block.Args) > 0 && slices.Contains(foreignPrograms, block.Args[0]) {
 			return nil
 		}
@@ -48,11 +54,8 @@ func recognise(block input.Block, bare bool) []*output {
 // Owns reports whether a block's command shows that it is a host's, which spares asking each switch system about it.
 // A brace leaves that open, since a switch's JSON may have been pasted below the output.
 func Owns(block input.Block) bool {
-	if block.Group != block.File || len(block.Args) == 0 || slices.Contains(foreignPrograms, block.Args[0]) {
-		return false
-	}
-	f, _ := formatOfCommand(block.Args, false)
-	return f != nil && !f.rejects(block.Text) && !strings.Contains(block.Text, "{")
+	f, _ := formatOfTyped(block)
+	return f != nil && !slices.Contains(foreignPrograms, block.Args[0]) && !strings.Contains(block.Text, "{")
 }
 
 // asides returns what a block of any format, or of none, says in passing.

@@ -356,7 +356,7 @@ func (h *host) count(series *counters.Series, value counters.Value, at time.Time
 			h.flushCounters()
 		}
 		source.What = ""
-		i, h.pending = len(h.pending), append(h.pending, pendingCounters{series: series, at: at, source: source, values: h.spareValues})
+		i, h.pending = len(h.pending), append(h.pending, pendingCounters{series: series, at: at, source: source, values: slices.Grow(h.spareValues, usualCounters)})
 		h.spareValues = nil
 	}
 	p := &h.pending[i]
@@ -368,7 +368,7 @@ func (h *host) count(series *counters.Series, value counters.Value, at time.Time
 	p.listed.Add(value.ID)
 }
 
-const maxPending = 64
+const maxPending, usualCounters = 64, 64
 
 func (h *host) flushCounters() {
 	for i := range h.pending {

@@ -112,6 +112,7 @@ func integer(base int) func(string) (int64, bool) {
 // congestionModel joins the settings found in several places; the first to know one wins.
 func (h *host) congestionModel(owner string, family fabric.Driver, places ...congestion) fabric.Congestion {
 	model := fabric.Congestion{Gap: *noCongestion}
+	sides := [...]**fabric.PrioritySwitches{&model.Notify, &model.React}
 	settled := func(setting *stated[int64], name string) fabric.Fact[int64] {
 		fact := setting.fact(h, subject{name, owner}, noCongestion)
 		if fact.Gap().Reason == fabric.Denied {
@@ -120,26 +121,26 @@ func (h *host) congestionModel(owner string, family fabric.Driver, places ...con
 		return fact
 	}
 	for _, place := range places {
-		if place.seen() && model.Parameters == nil {
-			model.Notify, model.React = map[fabric.Priority]fabric.Fact[bool]{}, map[fabric.Priority]fabric.Fact[bool]{}
-			model.Parameters = map[string]fabric.Fact[int64]{}
-		}
 		for _, name := range place.parameters.names() {
 			if fact := settled(place.parameters[name], name); name != unopenedFolder {
+				if model.Parameters == nil {
+					model.Parameters = map[string]fabric.Fact[int64]{}
+				}
 				model.Parameters[name] = model.Parameters[name].Or(fact)
 			}
 		}
 		for i := 0; place.switches != nil && i < len(place.switches); i++ {
-			side, priority := model.Notify, fabric.Priority(i%fabric.PriorityCount)
-			if i >= fabric.PriorityCount {
-				side = model.React
+			setting, side, priority := &place.switches[i], sides[i/fabric.PriorityCount], i%fabric.PriorityCount
+			if !setting.seen() && setting.gap == nil {
+				continue
 			}
-			if setting := &place.switches[i]; setting.seen() || setting.gap != nil {
-				side[priority] = side[priority].Or(fabric.Map(settled(setting, switchNames[i]), func(n int64) bool { return n != 0 }))
+			if *side == nil {
+				*side = &fabric.PrioritySwitches{}
 			}
+			(*side)[priority] = (*side)[priority].Or(fabric.Map(settled(setting, switchNames[i]), func(n int64) bool { return n != 0 }))
 		}
 	}
-	if len(model.Parameters) > 0 && len(model.React) == 0 && model.Gap == *noCongestion {
+	if len(model.Parameters) > 0 && model.React == nil && model.Gap == *noCongestion {
 		model.Gap = cmp.Or(driver.Of(family).HiddenECN, model.Gap)
 	}
 	model.CNPDSCP = below[fabric.DSCP](model.Parameters["cnp_dscp"], fabric.DSCPCount, model.Gap)

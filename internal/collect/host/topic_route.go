@@ -189,6 +189,7 @@ func (n *network) model(h *host, device *fabric.Device) fabric.HostRouting {
 			}
 		}
 	}
+	routing.Interfaces = slices.Grow(routing.Interfaces, len(n.interfaces))
 	for _, name := range slices.SortedFunc(maps.Keys(n.interfaces), fabric.CompareNames) {
 		link := n.interfaces[name].fact(h, subject{"the addresses", name}, nil)
 		routing.AllInterfaces = routing.AllInterfaces && link.Known()
@@ -203,7 +204,11 @@ func (n *network) model(h *host, device *fabric.Device) fabric.HostRouting {
 	return routing
 }
 
-func (n *network) arp(h *host, netdev string) (settings fabric.ARPSettings) {
+func (n *network) arp(h *host, netdev string) *fabric.ARPSettings {
+	if len(n.sysctls) == 0 {
+		return nil
+	}
+	settings := &fabric.ARPSettings{}
 	for i, sysctl := range []*fabric.Sysctl{&settings.Ignore, &settings.Announce, &settings.Filter, &settings.ReversePath} {
 		if all := n.sysctls["all/"+ARPSysctls[i]]; all != nil {
 			sysctl.All = all.fact(h, subject{ARPSysctls[i], h.name}, nil)

@@ -161,15 +161,18 @@ func (h *host) readAdapter(netdev string, a *snapshot.Adapter) {
 	}
 }
 
+var unseenSignal = &fabric.Signal{Module: fabric.Unknown[fabric.Module](*noModule)}
+
 // describeSignals waits for the whole host, since a tool's name for a port may need its bond and its PCI address.
 func describeSignals(h *host, device *fabric.Device) {
 	names := slices.Sorted(maps.Keys(h.hardware.signals))
 	used := map[string]bool{}
 	for _, port := range device.Ports {
 		var s signal
+		isSeen := false
 		for _, name := range names {
 			if name == port.Name || h.netdevs[name] == nil && h.isNamed(port, name) {
-				used[name] = true
+				used[name], isSeen = true, true
 				s.absorb(h.hardware.signals[name])
 			}
 		}
@@ -179,12 +182,15 @@ func describeSignals(h *host, device *fabric.Device) {
 			gap.Remedy = noModule.Remedy
 			module = fabric.Unknown[fabric.Module](gap)
 		}
-		port.NIC.Signal = fabric.Signal{
+		physical := fabric.Signal{
 			FEC: s.fec, Module: module, CarrierLosses: s.carrierLosses, Diagnosis: s.diagnosis,
 			Totals: s.totals.Or(h.hardware.linkDowns[port.Name]),
 		}
 		if port.Up, port.Speed = port.Up.Or(s.up), port.Speed.Or(s.speed); !port.Up.Value() {
-			port.NIC.Signal.Diagnosis = s.diagnosis.Or(s.downReason)
+			physical.Diagnosis = s.diagnosis.Or(s.downReason)
+		}
+		if port.NIC.Physical = unseenSignal; isSeen || physical.Totals.Known() {
+			port.NIC.Physical = new(physical)
 		}
 		// The adapter's own count comes first: the carrier also drops while a driver changes its rings.
 		port.Counters.Feeds = append(port.Counters.Feeds, linkCounts.Feeds("", &s.counts)...)

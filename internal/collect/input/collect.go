@@ -68,6 +68,7 @@ func (c Collector) readAll(ctx context.Context, sources []Source) (files []*file
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	buffers := sync.Pool{New: func() any { return &bytes.Buffer{} }} // Text copies what it is given
+	splitters := sync.Pool{New: func() any { return &splitter{} }}
 	visit := func(file File) error {
 		f := newFileReading(file, c.Readers)
 		files = append(files, f)
@@ -80,7 +81,9 @@ func (c Collector) readAll(ctx context.Context, sources []Source) (files []*file
 			return cmp.Or(f.failure, ctx.Err())
 		}
 		workers.Go(func() error {
-			f.conclude(f.readText(data))
+			s := splitters.Get().(*splitter)
+			f.conclude(f.readText(data, s))
+			splitters.Put(s)
 			buffers.Put(buffer)
 			progress.Count(ctx)
 			return f.failure
@@ -158,7 +161,7 @@ func (f *fileReading) offer(line int, read func(Claims) (bool, error)) error {
 }
 
 // readText lets one damaged command leave the rest of a transcript whole.
-func (f *fileReading) readText(data []byte) error {
+func (f *fileReading) readText(data []byte, s *splitter) error {
 	text, ok := Text(data)
 	if !ok {
 		if hasExtension(f.Path, evidenceExtensions) {
@@ -171,7 +174,7 @@ func (f *fileReading) readText(data []byte) error {
 		return nil
 	}
 	f.empty = strings.TrimSpace(text) == ""
-	blocks := Split(f.Path, text)
+	blocks := s.split(f.Path, text)
 	if at := slices.IndexFunc(f.readers, func(r openReader) bool { return r.ReadText(f.File, text) }); at >= 0 {
 		f.readers[at].took = true
 		for _, block := range blocks {

@@ -63,7 +63,7 @@ func addressesIn(b Block) (found addresses, twice string) {
 			owner = cmp.Or(ownerIn(line), owner)
 			continue
 		}
-		words = slices.AppendSeq(words[:0], strings.FieldsSeq(line))
+		words = AppendWords(words[:0], line)
 		key, address := addressKey{owner, belowOwner}, ownedAddress(words)
 		if address != "" && !b.Filtered {
 			owner = ""
@@ -217,7 +217,7 @@ func (n *namesakes) add(b *Block) {
 		b.Err = errSeveralMachines(twice)
 	case changesAddresses(*b):
 		clear(n.current.addresses)
-	case n.current.addresses.agreement(found) < 0:
+	case len(found) > 0 && n.current.addresses.agreement(found) < 0:
 		n.move(b, found)
 	}
 	n.current.take(b)
@@ -229,12 +229,20 @@ func (n *namesakes) add(b *Block) {
 
 // changesAddresses recognises a command after which the same machine may show other addresses.
 func changesAddresses(b Block) bool {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(b.Args, func(arg string) bool { return slices.Contains(words, arg) })
+	var sets, anAddress, ofLink bool
+	for _, arg := range b.Args {
+		switch arg {
+		case "set", "add":
+			sets = true
+		case "address", "master", "mac", "type":
+			anAddress = true
+		case "link", "l":
+			ofLink = true
+		case "modprobe", "nmcli", "netplan", "ifenslave":
+			return true
+		}
 	}
-	return len(b.Args) > 0 && ((has("set", "add") && has("address", "master", "mac", "type") && has("link", "l")) ||
-		has("modprobe", "nmcli", "netplan", "ifenslave") ||
-		slices.ContainsFunc(b.Args, func(arg string) bool { return strings.HasSuffix(arg, "sriov_numvfs") }))
+	return sets && anAddress && ofLink || slices.ContainsFunc(b.Args, func(arg string) bool { return strings.Contains(arg, "sriov_numvfs") })
 }
 
 // move goes on with the machine that has the addresses. The settings that were asked for again just before are that machine's too.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -45,19 +46,17 @@ type placedPrompt struct {
 }
 
 // findPrompts numbers the lines of text from 1.
-func findPrompts(text string) []placedPrompt {
-	prompts := make([]placedPrompt, 0, strings.Count(text, "\n$ ")+1)
-	offset, number, learnt := 0, 0, learnPrompt(text)
-	signs := signFinder{text: text}
-	for line := range strings.Lines(text) {
-		number++
-		mayBeOne := signs.hasOne(offset, offset+len(line)) || line[0] == '+' || (line[0] == '[' && strings.Contains(line, "dis"))
-		if mayBeOne || learnt != "" {
-			if p, ok := parsePrompt(line, learnt, mayBeOne); ok {
-				prompts = append(prompts, placedPrompt{p, number, offset, offset + len(line)})
-			}
+func findPrompts(text string) []placedPrompt { return findPromptsIn(nil, text) }
+
+// findPromptsIn uses the memory of an empty list.
+func findPromptsIn(prompts []placedPrompt, text string) []placedPrompt {
+	learnt := learnPrompt(text)
+	number, counted := 1, 0
+	for start, line := range linesWithAny(text, promptBytes+learnt[:min(len(learnt), 1)]) {
+		if p, ok := parsePrompt(line, learnt); ok {
+			number, counted = number+strings.Count(text[counted:start], "\n"), start
+			prompts = append(prompts, placedPrompt{p, number, start, start + len(line)})
 		}
-		offset += len(line)
 	}
 	prompts = withProvenThemes(prompts)
 	// One lone "# command" further down a file is a comment.
@@ -68,31 +67,50 @@ func findPrompts(text string) []placedPrompt {
 	return joinTracedPipes(prompts)
 }
 
-// promptBytes are the ASCII signs that end a prompt, and the first bytes of the symbols that themes use.
-const promptBytes = "$#>%\xc2\xce\xe2\xee\xef\xf0"
+// promptSignBytes are the ASCII signs that end a prompt, and the first bytes of the symbols that themes use.
+// With what starts the line of a trace or of a view, they are promptBytes.
+const (
+	promptSignBytes = "$#>%\xc2\xce\xe2\xee\xef\xf0"
+	promptBytes     = promptSignBytes + "+["
+)
 
-// signFinder tells which lines of a text have one of promptBytes. Searching ahead for each is far quicker than looking at every byte.
-type signFinder struct {
-	text string
-	// after holds the offset just past the next of each byte, and nearest the lowest of those.
-	after   [len(promptBytes)]int
-	nearest int
-}
-
-// hasOne is asked about the lines in their order.
-func (f *signFinder) hasOne(start, end int) bool {
-	if f.nearest <= start {
-		for i, after := range f.after {
-			if after > start {
-				continue
+// linesWithAny yields the lines that have one of some bytes, with their offsets. Searching ahead for each of those is far quicker than looking at every line.
+func linesWithAny(text, bytes string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		next := slices.Repeat([]int{-1}, len(bytes))
+		for from := 0; ; {
+			for i, at := range next {
+				if at < from {
+					next[i] = indexFrom(text, from, bytes[i])
+				}
 			}
-			if f.after[i] = start + strings.IndexByte(f.text[start:], promptBytes[i]) + 1; f.after[i] == start {
-				f.after[i] = len(f.text) + 1
+			at := slices.Min(next)
+			if at == len(text) {
+				return
+			}
+			start := strings.LastIndexByte(text[:at], '\n') + 1
+			if from = min(indexFrom(text, at, '\n')+1, len(text)); !yield(start, text[start:from]) {
+				return
 			}
 		}
-		f.nearest = slices.Min(f.after[:])
 	}
-	return f.nearest <= end
+}
+
+// indexFrom returns the length of the text if the byte does not come.
+func indexFrom(text string, from int, b byte) int {
+	if at := strings.IndexByte(text[from:], b); at >= 0 {
+		return from + at
+	}
+	return len(text)
+}
+
+func mayHoldPrompt(line string) bool {
+	for i := range len(promptSignBytes) {
+		if strings.IndexByte(line, promptSignBytes[i]) >= 0 {
+			return true
+		}
+	}
+	return line[0] == '+' || (line[0] == '[' && strings.Contains(line, "dis"))
 }
 
 // signedPrompt returns the prompt on a line that has the sign of one, or nil.
@@ -111,8 +129,8 @@ var signedPrompt = memo.OfText(func(line string) *prompt {
 })
 
 // parsePrompt is given the prompt that learnPrompt found, or "".
-func parsePrompt(line, learnt string, hasSign bool) (p prompt, ok bool) {
-	if hasSign {
+func parsePrompt(line, learnt string) (p prompt, ok bool) {
+	if mayHoldPrompt(line) {
 		if signed := signedPrompt(line); signed != nil {
 			p, ok = *signed, true
 		}

@@ -128,7 +128,7 @@ func (l *terminalLine) carriageReturn(rest string) {
 }
 
 func (l *terminalLine) holdsCommand() bool {
-	p, ok := parsePrompt(string(l.cells), "", true)
+	p, ok := parsePrompt(string(l.cells), "")
 	return ok && p.command != ""
 }
 

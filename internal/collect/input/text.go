@@ -107,6 +107,21 @@ func Lines(text string, first int) iter.Seq2[int, string] {
 	}
 }
 
+// AppendWords is strings.Fields for a line, into a list that can be used again.
+func AppendWords(words []string, line string) []string {
+	start := 0
+	for end := 0; end <= len(line); end++ {
+		if end < len(line) && line[end] != ' ' && line[end] != '\t' {
+			continue
+		}
+		if end > start {
+			words = append(words, line[start:end])
+		}
+		start = end + 1
+	}
+	return words
+}
+
 // leadingLines returns the first lines that are not blank.
 func leadingLines(text string, most int) (lines []string) {
 	for _, line := range Lines(text, 1) {

@@ -11,24 +11,33 @@ import (
 
 // Split cuts a file's text into blocks: one for each command of a transcript and
 // each machine that ran it, or one for the whole of any other file.
-func Split(file, text string) []Block {
+func Split(file, text string) []Block { return new(splitter).split(file, text) }
+
+// splitter holds the memory that splitting a file needs, for the next file to use.
+type splitter struct {
+	prompts []placedPrompt
+	blocks  []Block
+}
+
+// split is Split, with blocks that hold until its next call.
+func (s *splitter) split(file, text string) []Block {
 	text, stamps := cutTimestamps(text)
 	whole := Block{File: file, Line: 1, Text: text}
 	t := transcript{file: file, names: map[string]string{}, blocksOf: map[string][]int{}, stamps: stamps}
-	if _, original := SystemPath(file); original == "" && t.readShares(whole, remoteCommand{}, 0) {
+	if _, original := SystemPath(file); original == "" && !strings.HasPrefix(text, transcriptStart) && t.readShares(whole, remoteCommand{}, 0) {
 		return t.finish()
 	}
-	prompts := findPrompts(text)
-	if len(prompts) == 0 {
+	if s.prompts = findPromptsIn(s.prompts[:0], text); len(s.prompts) == 0 {
 		whole.Args, whole.Group = commandFromName(file), folderOf(file)
 		if _, twice := addressesIn(whole); twice != "" {
 			whole.Err = errSeveralMachines(twice)
 		}
 		return []Block{whole}
 	}
-	t.blocks = make([]Block, 0, len(prompts)+1)
-	t.read(whole, prompts, session{})
-	return t.finish()
+	t.blocks = slices.Grow(s.blocks[:0], len(s.prompts)+1)
+	t.read(whole, s.prompts, session{})
+	s.blocks = t.finish()
+	return s.blocks
 }
 
 // transcript follows the clock and the device from command to command.

@@ -3,6 +3,7 @@
 package memo
 
 import (
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,21 +41,40 @@ func OfText[V any](compute func(string) V) func(string) V {
 	}
 }
 
+// results are read without a lock from a copy, which is renewed once that has been missed as often as it is long.
 type results[K comparable, V any] struct {
-	values sync.Map
-	added  atomic.Uint32
+	settled atomic.Pointer[map[K]V]
+
+	mu     sync.Mutex
+	all    map[K]V
+	misses int
 }
 
 func (r *results[K, V]) get(key K) (V, bool) {
-	held, _ := r.values.Load(key)
-	value, ok := held.(V)
+	if settled := r.settled.Load(); settled != nil {
+		if value, ok := (*settled)[key]; ok {
+			return value, true
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	value, ok := r.all[key]
+	if ok {
+		if r.misses++; r.misses >= len(r.all) {
+			r.settled.Store(new(maps.Clone(r.all)))
+			r.misses = 0
+		}
+	}
 	return value, ok
 }
 
 func (r *results[K, V]) put(key K, value V) V {
-	if r.added.Add(1)%maxResults == 0 {
-		r.values.Clear()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.all == nil || len(r.all) == maxResults {
+		r.all = map[K]V{}
+		r.settled.Store(nil)
 	}
-	r.values.Store(key, value)
+	r.all[key] = value
 	return value
 }

@@ -109,7 +109,7 @@ func (f *family) read(block input.Block) (parts []*claimed, err error) {
 
 func (s System) read(block input.Block) ([]Part, error) {
 	parts, err := s.Recognise(block)
-	if err == nil && s.Show != nil {
+	if err == nil && s.Show != nil && (len(parts) == 0 || !parts[0].FillsBlock) {
 		var shown []Part
 		shown, err = s.Show(block)
 		parts = append(parts, shown...)

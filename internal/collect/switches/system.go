@@ -68,7 +68,9 @@ type Part struct {
 	// Evidence is how sure it is that the part is this system's. Zero stands for CertainEvidence.
 	Evidence int
 	// Cut is true for a configuration whose end is missing, so that a line which it lacks proves nothing.
-	Cut               bool
+	Cut bool
+	// FillsBlock is true when the block holds nothing else, so that Show need not search it.
+	FillsBlock        bool
 	Version, Platform fabric.Fact[string]
 	Report            *Report // for Shown; may be nil
 	Notes             []fabric.Note

@@ -160,7 +160,7 @@ func marking(v voter) (priorities []fabric.Priority, known bool) {
 	for priority := range fabric.Priority(fabric.PriorityCount) {
 		on := v.Port.QoS.ClassAt(priority).ECN.Enabled
 		if v.Port.RDMA != nil {
-			on = v.Port.RDMA.Congestion.React[priority]
+			on = v.Port.RDMA.Congestion.React.At(priority)
 		}
 		if known = known || on.Known(); on.Value() {
 			priorities = append(priorities, priority)

@@ -55,7 +55,7 @@ func (f families) addSettings(p port, profile *profiles.Profile) {
 	info := about.withKnown("aggregate", p.Aggregate)
 	if p.NIC != nil {
 		info = info.withKnown("driver", p.NIC.DriverName.Value()).withKnown("firmware", p.NIC.Firmware.Value())
-		f.addSignal(about, &p.NIC.Signal)
+		f.addSignal(about, p.NIC.Signal())
 	}
 	f.add(portInfo, info, 1)
 	addFact(f, portUp, about, p.Up, oneIf)
@@ -67,8 +67,8 @@ func (f families) addSettings(p port, profile *profiles.Profile) {
 	}
 	priority := profile.RoCE.Priority
 	inClass := about.with("priority", priority.String())
-	addFact(f, ecnEnabled, inClass.with("role", "notify"), p.RDMA.Congestion.Notify[priority], oneIf)
-	addFact(f, ecnEnabled, inClass.with("role", "react"), p.RDMA.Congestion.React[priority], oneIf)
+	addFact(f, ecnEnabled, inClass.with("role", "notify"), p.RDMA.Congestion.Notify.At(priority), oneIf)
+	addFact(f, ecnEnabled, inClass.with("role", "react"), p.RDMA.Congestion.React.At(priority), oneIf)
 	addFact(f, activeMTU, about, p.RDMA.ActiveMTU, number)
 	addFact(f, defaultToS, about, p.RDMA.ToS(), number)
 	if pairs, ok := p.RDMA.QueuePairs.Get(); ok {

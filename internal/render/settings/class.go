@@ -4,12 +4,12 @@ import "github.com/rocevet/rocevet/internal/fabric"
 
 // Class is what a port does with one of its traffic classes.
 type Class struct {
-	Priority   *fabric.Priority   `json:"priority,omitempty"`
-	Queue      *int               `json:"queue,omitempty"`
-	MTU        *fabric.Bytes      `json:"mtu,omitempty"`
-	Remark     *fabric.DSCP       `json:"remark_dscp,omitempty"`
-	Discipline *fabric.Discipline `json:"scheduler,omitempty"`
-	Share      *fabric.Fraction   `json:"share,omitempty"`
+	Priority   *fabric.Priority `json:"priority,omitempty"`
+	Queue      *int             `json:"queue,omitempty"`
+	MTU        *fabric.Bytes    `json:"mtu,omitempty"`
+	Remark     *fabric.DSCP     `json:"remark_dscp,omitempty"`
+	Discipline *string          `json:"scheduler,omitempty"`
+	Share      *fabric.Fraction `json:"share,omitempty"`
 
 	Marks *bool `json:"ecn,omitempty"`
 	Drops *bool `json:"wred_drops,omitempty"`
@@ -52,7 +52,7 @@ func classOf(e fabric.Endpoint, c *fabric.Class) Class {
 	buffer := &c.Buffer
 	class := Class{
 		Queue: c.Queue.Pointer(), MTU: c.MTU.Pointer(), Remark: c.Remark.Pointer(),
-		Discipline: pointer(c.Scheduler, func(s fabric.Scheduler) fabric.Discipline { return s.Discipline }),
+		Discipline: pointer(c.Scheduler, func(s fabric.Scheduler) string { return s.Discipline.String() }),
 		Marks:      c.ECN.Enabled.Pointer(), Drops: c.ECN.Drops.Pointer(), Curve: curveOf(e, c.ECN),
 		Lossless: buffer.Lossless.Pointer(), Size: buffer.Size.Pointer(), Headroom: buffer.Headroom.Pointer(),
 		Reserved: buffer.Reserved.Pointer(), Alpha: buffer.Alpha.Pointer(), PauseAt: buffer.PauseAt.Pointer(),

@@ -57,7 +57,7 @@ func nicOf(nic *fabric.NIC) *NIC {
 	}
 	pcie := pointer(nic.PCIe, func(l fabric.PCIeLink) string { return fmt.Sprintf("%g GT/s x%d", l.GigaTransfers, l.Width) })
 	return &NIC{nic.DriverName.Pointer(), nic.DriverVersion.Pointer(), nic.Firmware.Pointer(), nic.BusAddress.Pointer(), pcie, nic.Virtual,
-		strings.TrimSpace(nic.QoSHost + " " + nic.QoSFrom), signalOf(&nic.Signal)}
+		strings.TrimSpace(nic.QoSHost + " " + nic.QoSFrom), signalOf(nic.Signal())}
 }
 
 func rdmaOf(r *fabric.RDMA) *RDMA {
@@ -93,9 +93,10 @@ func rdmaOf(r *fabric.RDMA) *RDMA {
 	return rdma
 }
 
-func byPriority(facts map[fabric.Priority]fabric.Fact[bool]) map[int]bool {
+func byPriority(switches *fabric.PrioritySwitches) map[int]bool {
 	known := map[int]bool{}
-	for priority, on := range facts {
+	for priority := range fabric.Priority(fabric.PriorityCount) {
+		on := switches.At(priority)
 		if on.Known() {
 			known[int(priority)] = on.Value()
 		}

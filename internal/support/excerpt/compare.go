@@ -34,8 +34,17 @@ type visit struct {
 
 var quotingTypes = map[reflect.Type]bool{reflect.TypeFor[fabric.Note](): true, reflect.TypeFor[fabric.Gap](): true}
 
-// factBasis is the part of each fact that holds its source or its gap.
-var factBasis, _ = reflect.TypeFor[fabric.Fact[bool]]().FieldByName("basis")
+// factBasis is the first field of each fact, which holds the words of its source or its gap.
+var (
+	factBasis, _ = reflect.TypeFor[fabric.Fact[bool]]().FieldByName("basis")
+	factKnown    = indexOfField(reflect.TypeFor[fabric.Fact[bool]](), "known")
+	basisWhat    = indexOfField(factBasis.Type, "what")
+)
+
+func indexOfField(t reflect.Type, name string) int {
+	field, _ := t.FieldByName(name)
+	return field.Index[0]
+}
 
 func (c comparison) same(a, b reflect.Value) bool {
 	switch a.Kind() {
@@ -76,21 +85,28 @@ func (c comparison) same(a, b reflect.Value) bool {
 }
 
 func (c comparison) sameFields(a, b reflect.Value) bool {
-	isBasis := a.Type() == factBasis.Type
-	switch {
-	case c.cited == nil:
-	case a.Type() == reflect.TypeFor[fabric.Source]():
+	first := 0
+	switch t := a.Type(); {
+	case t == reflect.TypeFor[fabric.Source]() && c.cited != nil:
 		c.cited(a.FieldByName("What").String())
-	case isBasis && a.FieldByName("known").Bool():
-		c.cited(a.FieldByName("what").String())
-	}
-	for i := range a.NumField() {
-		x, y := a.Field(i), b.Field(i)
-		if c.same(x, y) {
-			continue
+	case a.NumField() > factKnown && a.Field(first).Type() == factBasis.Type:
+		known, basis := a.Field(factKnown).Bool(), a.Field(first)
+		if known && c.cited != nil {
+			c.cited(basis.Field(basisWhat).String())
 		}
-		quotes := quotingTypes[a.Type()] || isBasis && !a.FieldByName("known").Bool()
-		if x.Kind() != reflect.String || !quotes || WithoutQuotations(x.String()) != WithoutQuotations(y.String()) {
+		if !c.sameFrom(0, basis, b.Field(first), !known) {
+			return false
+		}
+		first++
+	}
+	return c.sameFrom(first, a, b, quotingTypes[a.Type()])
+}
+
+// sameFrom compares the fields of two structs from an index on. If they quote, their strings may differ in that.
+func (c comparison) sameFrom(first int, a, b reflect.Value, quotes bool) bool {
+	for i := first; i < a.NumField(); i++ {
+		x, y := a.Field(i), b.Field(i)
+		if !c.same(x, y) && (x.Kind() != reflect.String || !quotes || WithoutQuotations(x.String()) != WithoutQuotations(y.String())) {
 			return false
 		}
 	}

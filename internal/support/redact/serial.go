@@ -14,8 +14,8 @@ import (
 func SerialsIn(model *fabric.Fabric) (serials []string) {
 	for _, device := range model.Devices {
 		for _, port := range device.Ports {
-			if port.NIC != nil && port.NIC.Signal.Module.Value().Serial != "" {
-				serials = append(serials, port.NIC.Signal.Module.Value().Serial)
+			if port.NIC != nil && port.NIC.Signal().Module.Value().Serial != "" {
+				serials = append(serials, port.NIC.Signal().Module.Value().Serial)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func TestQueuePairsAndModulesAreReadSeldom(t *testing.T) {
 	if pairs, pages := kernel.pairs.Load(), kernel.pages.Load(); pairs != 1 || pages != 3 {
 		t.Errorf("%d listings and %d pages in nine minutes, want 1 and 3", pairs, pages)
 	}
-	if !port.RDMA.QueuePairs.Known() || port.NIC.Signal.Module.Value().Serial != "SN1" {
+	if !port.RDMA.QueuePairs.Known() || port.NIC.Signal().Module.Value().Serial != "SN1" {
 		t.Error("the last readings were not kept")
 	}
 	if r.sample(60); kernel.pairs.Load() != 2 || kernel.pages.Load() != 6 {

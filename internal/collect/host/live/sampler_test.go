@@ -321,7 +321,7 @@ func TestInboxDCQCNComesFromDebugfs(t *testing.T) {
 	congestion := r.sample(0).port("ens1np0").RDMA.Congestion
 	equal(t, "CNP DSCP", congestion.CNPDSCP.Value(), 4)
 	equal(t, "rpg_ai_rate", congestion.Parameters["rpg_ai_rate"].Value(), 10)
-	equal(t, "ECN is known", congestion.React[3].Known(), false)
+	equal(t, "ECN is known", congestion.React.At(3).Known(), false)
 }
 
 func TestBroadcomsSettingsAreHexadecimal(t *testing.T) {
@@ -331,5 +331,5 @@ func TestBroadcomsSettingsAreHexadecimal(t *testing.T) {
 	r.Write("kernel/config/bnxt_re/mlx5_0/ports/1/cc/ecn_enable", "0x1")
 	congestion := r.sample(0).port("ens1np0").RDMA.Congestion
 	equal(t, "CNP DSCP", congestion.CNPDSCP.Value(), 48)
-	equal(t, "ECN", congestion.React[3].Value(), true)
+	equal(t, "ECN", congestion.React.At(3).Value(), true)
 }

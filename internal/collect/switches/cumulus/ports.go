@@ -92,7 +92,7 @@ func (b *builder) port(name string) *fabric.Port {
 	bound := func(feature string) string {
 		return read(b.portOrBond(name, "qos", feature, "profile"), asName).Value()
 	}
-	port.QoS.Policies = fabric.Policies{
+	port.QoS.Named = &fabric.Policies{
 		Classifier: bound(featureMapping), Pause: bound(featurePFC), Marking: bound(featureECN), LinkPause: bound(featureLinkPause),
 	}
 	port.QoS.Configured = b.hasGlobalQoS() || b.portOrBond(name, "qos") != nil ||

@@ -11,7 +11,7 @@ import (
 
 // keepSpelling records the lines that a plan must edit and put back. A plan writes to the first layer.
 func (d device) keepSpelling(p *cli.Port, layers cli.Layers) {
-	kept := &p.QoS.Policies
+	kept := p.QoS.NamePolicies()
 	kept.Watchdog = fabric.WatchdogLines{
 		Global: d.root.Get(keyWatchdog + " default timeout").Text(), Action: d.root.Get(keyWatchdog + " action").Text(),
 		Recovery: d.root.Get(keyWatchdog + " default recovery-time").Text(), Port: layers[0].Get(keyWatchdog).Text(),

@@ -77,7 +77,7 @@ func (d *device) readQueues(p *cli.Port, bound layers) {
 	for id, q := range d.queues {
 		p.Classes[id].Name, p.Classes[id].Buffer = q.name, d.buffer(q)
 	}
-	kept := &p.QoS.Policies
+	kept := p.QoS.NamePolicies()
 	kept.Queuing, kept.FullQueue = strings.Clone(bound.value("scheduler-map").text()), d.fullQueue
 	for _, entry := range slices.Backward(d.schedulerMaps(p, bound).all("forwarding-class")) {
 		inQueue, ok := d.classes[entry.word]

@@ -36,7 +36,7 @@ func (d *device) readPFC(p *cli.Port, bound layers) {
 	qos := &p.QoS
 	qos.PFC, qos.Watchdog = fabric.Known[fabric.PrioritySet](0, d.Default("no congestion-notification-profile")), d.watchdog(profile)
 	if profile != nil {
-		qos.PFC, qos.Policies.Pause = fabric.Known[fabric.PrioritySet](0, profile.source()), profile.word
+		qos.PFC, qos.NamePolicies().Pause = fabric.Known[fabric.PrioritySet](0, profile.source()), profile.word
 	}
 	enable := func(point codedStanza, priority fabric.Priority, class fabric.Fact[fabric.ClassID]) {
 		qos.PFC = fabric.Known(qos.PFC.Value()|fabric.Priorities(priority), point.source())

@@ -97,10 +97,10 @@ func (d device) readClassification(p *cli.Port, policies cli.Layers) {
 	if attached == nil && d.byVLAN {
 		p.Doubt(cli.Doubt{Topics: cli.Classification, Gap: fabric.Gap{Detail: "a policy on a VLAN or subinterface may classify the port's traffic"}})
 	}
-	qos.Policies.Classifier, qos.Policies.Pause = attached.Name(0), d.system.Get(keyNetwork).Name(0)
+	qos.NamePolicies().Classifier, qos.NamePolicies().Pause = attached.Name(0), d.system.Get(keyNetwork).Name(0)
 	for _, class := range cli.OrderedClasses(policyMap) {
-		if qos.Policies.FirstRule == "" && !cli.IsDefaultClass(class) {
-			qos.Policies.FirstRule = class.Name
+		if qos.NamePolicies().FirstRule == "" && !cli.IsDefaultClass(class) {
+			qos.NamePolicies().FirstRule = class.Name
 		}
 		if dscp, group := class.Get("set dscp"), class.Get("set qos-group"); dscp != nil && group != nil {
 			p.Classes[group.Int(0)].Remark = fabric.Known(fabric.DSCP(dscp.Codes(0).Priority(0)), dscp.Source)

@@ -11,7 +11,7 @@ import (
 
 // keepSpelling records the lines that a plan must edit and put back.
 func (d device) keepSpelling(p *cli.Port, policies, layers cli.Layers) {
-	kept := &p.QoS.Policies
+	kept := p.QoS.NamePolicies()
 	kept.Queuing, kept.FourQueues = policies.Get(keyEgress).Name(0), d.fourQueues
 	kept.Watchdog = fabric.WatchdogLines{Global: d.root.Get(keyWatchdog).Text(), Port: layers.Get(keyWatchdog).Text()}
 	for _, class := range d.root.Child(kindQueuing, kept.Queuing).Children("class") {

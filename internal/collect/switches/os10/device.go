@@ -96,7 +96,7 @@ func (d device) readClassification(p *cli.Port, policies cli.Layers) {
 func (d device) readPFC(p *cli.Port, policies cli.Layers) {
 	policyMap, doubts := d.Lookup(p, d.root, kindNetwork, policies.Get(keyNetwork), cli.PFC)
 	mode := policies.Get(keyPFC)
-	p.QoS.Policies.Pause = policies.Get(keyNetwork).Name(0)
+	p.QoS.NamePolicies().Pause = policies.Get(keyNetwork).Name(0)
 	for _, section := range policyMap.Children("class") {
 		for group := range d.root.Child(kindNetworkMap, section.Name).Listed("match").All() {
 			if section.Get("pause") != nil && section.Listed("pfc-cos") == 1<<group {
@@ -136,7 +136,7 @@ func (d device) readQueues(p *cli.Port, policies cli.Layers) {
 			byQueue[queue] = section
 		}
 	}
-	kept := &p.QoS.Policies
+	kept := p.QoS.NamePolicies()
 	kept.Queuing = policies.Get(keyQueuing).Name(0)
 	for queue, section := range byQueue {
 		if section != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocevet/rocevet/internal/collect/memo"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -38,12 +39,18 @@ type field struct {
 func (e *entry) String() string { return e.table + "|" + e.key }
 
 func (e *entry) source() fabric.Source {
-	return fabric.Source{File: e.file, Line: e.line, What: e.String()}
+	return fabric.Source{File: e.file, Line: e.line, What: spelt(place{e.table, e.key, ""})}
 }
 
 func (e *entry) sourceOf(f field) fabric.Source {
-	return fabric.Source{File: f.file, Line: f.line, What: e.table + "|" + e.key + " " + f.name}
+	return fabric.Source{File: f.file, Line: f.line, What: spelt(place{e.table, e.key, f.name})}
 }
+
+// place is an entry, or one of its fields.
+type place struct{ table, key, field string }
+
+// spelt lets the switches of a fleet share the text of their sources.
+var spelt = memo.Of(func(p place) string { return strings.TrimSuffix(p.table+"|"+p.key+" "+p.field, " ") })
 
 // field may be called on a nil entry, which has none.
 func (e *entry) field(name string) (field, bool) {
@@ -65,6 +72,15 @@ func (e *entry) text(name string) string {
 func (e *entry) has(name string) bool {
 	_, ok := e.field(name)
 	return ok
+}
+
+// isLike reports whether two entries, which may be nil, say the same and were understood.
+func (e *entry) isLike(other *entry) bool {
+	if e == nil || other == nil {
+		return e == other
+	}
+	return e.strange == 0 && other.strange == 0 &&
+		slices.EqualFunc(e.fields, other.fields, func(a, b field) bool { return a.name == b.name && a.value == b.value })
 }
 
 func newDatabase(file string) *database {
@@ -164,17 +180,25 @@ func (db *database) remove(table, key, name string) {
 
 // pack returns the tables that a plan reads or edits.
 func (db *database) pack() fabric.PackedTables {
-	var packer fabric.TablePacker
+	const usualPerPort = 256 // bytes
+	packer := fabric.NewTablePacker(usualPerPort * len(db.tables[tablePort]))
 	for _, table := range []string{
 		tableMetadata, tablePort, tableChannel, tableCable, tablePortQoS, tableDSCPToTC, tablePCPToTC, tableTCToGroup,
 		tablePFCToGroup, tableQueue, tableWRED, tableWatchdog, tableProfile, tableGroupBuffer, tableLossless, tableVersions,
 	} {
+		packer.Table(table, len(db.tables[table]))
+		var previous *entry
 		for _, key := range slices.Sorted(maps.Keys(db.tables[table])) {
-			fields := db.tables[table][key].fields
-			if table == tablePort {
+			e := db.tables[table][key]
+			if e.isLike(previous) {
+				packer.Repeat(key)
+				continue
+			}
+			fields := e.fields
+			if previous = e; table == tablePort && e.has(fieldDescription) {
 				fields = slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.name == fieldDescription })
 			}
-			packer.Entry(table, key, len(fields))
+			packer.Entry(key, len(fields))
 			for _, f := range fields {
 				packer.Field(f.name, f.value)
 			}

@@ -20,7 +20,7 @@ type builder struct {
 	// whole and statesQoS are the database's, worked out once.
 	whole, statesQoS bool
 
-	slots      map[tableRow]*portEntries
+	slots      map[tableRow]portEntries
 	cables     map[string]*entry // the CABLE_LENGTH entry that lists each port
 	channels   map[string]string // the port-channel of each member
 	neighbours map[string]*entry
@@ -35,6 +35,9 @@ type builder struct {
 	unknownBuffers map[fabric.Fact[fabric.Bytes]]*fabric.Buffer
 	pools          map[*entry]*fabric.Pool
 
+	// pattern is the last port whose classes and buffers say nothing of the port itself, and had no fault.
+	pattern portGroups
+
 	// unwatched holds the ports whose entry in PFC_WD may watch no queue.
 	unwatched map[string]bool
 
@@ -46,8 +49,8 @@ func newBuilder(db *database, lookup *lookupTable) *builder {
 	metadata := db.metadata()
 	return &builder{
 		db: db, lookup: lookup, whole: db.isWhole(), statesQoS: db.statesQoS(),
-		asic:  asicOf(metadata.text("hwsku"), metadata.text("platform")),
-		slots: map[tableRow]*portEntries{}, cables: map[string]*entry{}, channels: map[string]string{}, neighbours: map[string]*entry{},
+		asic:   asicOf(metadata.text("hwsku"), metadata.text("platform")),
+		cables: map[string]*entry{}, channels: map[string]string{}, neighbours: map[string]*entry{},
 		unwatched: map[string]bool{}, unknownBuffers: map[fabric.Fact[fabric.Bytes]]*fabric.Buffer{},
 		maps: map[*entry]numberMap{}, classifiers: map[*entry]*fabric.Classifier{},
 		curves: map[*entry]fabric.ECN{}, profiles: map[*entry]*fabric.Buffer{}, pools: map[*entry]*fabric.Pool{},
@@ -84,8 +87,10 @@ func (b *builder) build(name string) (*fabric.Device, []fabric.Note) {
 	}
 	uses, names := b.readUses(), b.portNames()
 	groups := make([]portGroups, 0, len(names))
-	for _, name := range names {
-		port := b.port(name)
+	ports := make([]fabric.Port, len(names))
+	for i, name := range names {
+		port := &ports[i]
+		b.fillPort(port, name)
 		port.Use = uses[cmp.Or(port.Aggregate, name)]
 		device.Ports, groups = append(device.Ports, port), append(groups, b.setQoS(port))
 	}
@@ -123,15 +128,11 @@ func (b *builder) indexLinks() {
 	}
 }
 
-func (b *builder) port(name string) *fabric.Port {
+func (b *builder) fillPort(port *fabric.Port, name string) {
 	e := b.db.entry(tablePort, name)
-	port := &fabric.Port{
-		Name: name, Aggregate: b.channels[name], Gateways: b.gateways[cmp.Or(b.channels[name], name)],
-		Enabled: read(b, e, "admin_status", asState),
-		Speed:   read(b, e, "speed", asSpeed),
-		MTU:     read(b, e, "mtu", asMTU),
-		Cable:   read(b, b.cables[name], name, asLength),
-	}
+	port.Name, port.Aggregate, port.Gateways = name, b.channels[name], b.gateways[cmp.Or(b.channels[name], name)]
+	port.Enabled, port.Speed = read(b, e, "admin_status", asState), read(b, e, "speed", asSpeed)
+	port.MTU, port.Cable = read(b, e, "mtu", asMTU), read(b, b.cables[name], name, asLength)
 	if b.whole {
 		port.Enabled = switches.OrDefault(port.Enabled, defaulted(b, false, "PORT admin_status"))
 		port.MTU = switches.OrDefault(port.MTU, defaulted(b, defaultMTU, "PORT mtu"))
@@ -152,7 +153,6 @@ func (b *builder) port(name string) *fabric.Port {
 			Intended: true, Source: neighbour.source(),
 		}}
 	}
-	return port
 }
 
 // setQoS fills a port's QoS, and returns its ingress buffers.
@@ -165,10 +165,30 @@ func (b *builder) setQoS(port *fabric.Port) portGroups {
 		qos.GlobalPause = defaulted(b, fabric.Pause{}, "SONiC has no 802.3x pause setting")
 	}
 	b.setClassifiers(port.Name, qos, e)
-	groups := b.groups(port)
-	qos.Classes = b.classes.Share(b.portClasses(port, e, &groups))
+	groups := b.pattern
+	if b.isLikePattern(port) {
+		groups.port, qos.Classes = port, groups.port.QoS.Classes
+	} else {
+		findings := len(b.defects) + len(b.notes)
+		groups = b.groups(port)
+		qos.Classes = b.classes.Share(b.portClasses(port, e, &groups))
+		if !groups.sizedForPort && findings == len(b.defects)+len(b.notes) {
+			b.pattern = groups
+		}
+	}
 	qos.Configured = e != nil || qos.Watchdog.Value().Enabled || (!b.covers(tablePortQoS) && groups.lossless != 0)
 	return groups
+}
+
+// isLikePattern reports whether a port has the same classes and buffers as b.pattern, as most ports of a switch have.
+func (b *builder) isLikePattern(port *fabric.Port) bool {
+	pattern := b.pattern.port
+	if pattern == nil || pattern.Enabled.Value() != port.Enabled.Value() {
+		return false
+	}
+	return !slices.ContainsFunc([]string{tablePortQoS, tableQueue, tableQueueBuffer, tableGroupBuffer}, func(table string) bool {
+		return !slices.EqualFunc(b.slots[tableRow{table, port.Name}], b.slots[tableRow{table, pattern.Name}], (*entry).isLike)
+	})
 }
 
 // findUnattached reports a table that is defined and wholly unused. One spare

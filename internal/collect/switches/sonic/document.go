@@ -54,7 +54,11 @@ func documentsOf(file string, root node) []*document {
 		return []*document{d}
 	}
 	d := &document{file: file}
-	documents := []*document{d}
+	documents, entries := []*document{d}, 0
+	for _, child := range root.children {
+		entries += len(child.children)
+	}
+	d.changes = make([]change, 0, entries)
 	for _, child := range root.children {
 		table, key, flat := strings.Cut(child.key, "|")
 		switch {
@@ -97,7 +101,7 @@ func (d *document) addTable(table string, n node) {
 			add: &entry{table: table, key: unreadableKey, file: d.file, line: n.line, strange: n.line}})
 	default:
 		for _, child := range n.children {
-			d.addEntry(table, child.key, child)
+			d.addKept(table, child.key, child)
 		}
 	}
 }
@@ -106,7 +110,13 @@ func (d *document) addTable(table string, n node) {
 const unreadableKey = "*"
 
 func (d *document) addEntry(table, key string, n node) {
-	if table = tableName(table); !d.keeps(table) || key == "" {
+	if table = tableName(table); d.keeps(table) {
+		d.addKept(table, key, n)
+	}
+}
+
+func (d *document) addKept(table, key string, n node) {
+	if key == "" {
 		return
 	}
 	if n.kind == nullNode {
@@ -125,19 +135,22 @@ func (d *document) addEntry(table, key string, n node) {
 		return
 	}
 	e.fields = make([]field, 0, len(n.children))
+	schema := schemas[table]
 	for _, child := range n.children {
-		d.addField(e, child)
+		d.addField(e, &schema, child)
 	}
 }
 
-func (d *document) addField(e *entry, n node) {
-	schema, name := schemas[e.table], strings.TrimSuffix(n.key, "@")
+func (d *document) addField(e *entry, schema *tableSchema, n node) {
+	name := strings.TrimSuffix(n.key, "@")
 	switch {
 	case name == "NULL":
 	case n.kind == nullNode:
 		d.changes = append(d.changes, change{table: e.table, key: e.key, field: name})
 	case schema.fields == nil || slices.Contains(schema.fields, name):
-		e.fields = slices.DeleteFunc(e.fields, func(f field) bool { return f.name == name })
+		if e.has(name) {
+			e.fields = slices.DeleteFunc(e.fields, func(f field) bool { return f.name == name })
+		}
 		value := strings.TrimSpace(n.value())
 		if n.kind == objectNode {
 			value = "{}"
@@ -190,7 +203,11 @@ func (d *document) notUnderstood(line int, text string) {
 // applyTo returns how many of the database's values it replaced.
 func (d *document) applyTo(db *database) (changed int) {
 	db.hasOtherTables = db.hasOtherTables || d.hasOtherTables
-	for _, c := range d.changes {
+	for i, c := range d.changes {
+		if c.add != nil && db.tables[c.table] == nil {
+			next := slices.IndexFunc(d.changes[i:], func(other change) bool { return other.table != c.table })
+			db.tables[c.table] = make(map[string]*entry, max(next, 0))
+		}
 		if c.add != nil {
 			changed += db.merge(c.add)
 		} else {

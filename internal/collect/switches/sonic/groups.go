@@ -16,6 +16,8 @@ type portGroups struct {
 	groupOf mapping
 	// lossless has a bit for each group that has, or is meant to have, headroom.
 	lossless fabric.PrioritySet
+	// sizedForPort is true when a buffer depends on the port's speed and cable.
+	sizedForPort bool
 }
 
 // priorityOf returns the priority of a traffic class in a group. A class in a
@@ -63,7 +65,7 @@ func (b *builder) groups(port *fabric.Port) portGroups {
 		computed := profile.Value().text("headroom_type") == "dynamic" || (e != nil && switches.IsUnstated(profile))
 		switch {
 		case computed || (switches.IsUnstated(profile) && pausing.Has(n)):
-			g.buffers[n] = new(b.runTimeBuffer(port, e, profile.Value()))
+			g.buffers[n], g.sizedForPort = new(b.runTimeBuffer(port, e, profile.Value())), true
 			g.lossless |= fabric.Priorities(n)
 		case profile.Known():
 			if _, ok := b.profiles[profile.Value()]; !ok {

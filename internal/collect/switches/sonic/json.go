@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -54,8 +55,12 @@ func (n node) value() string {
 }
 
 // parseJSON reads the objects and arrays that start a line of text. What lies
-// around them, such as a banner or a prompt, is passed over.
-func parseJSON(text string, line int) ([]node, error) {
+// around them, such as a banner or a prompt, is passed over. The nodes hold until the parser is used again.
+func (p *jsonParser) parseJSON(text string, line int) ([]node, error) {
+	defer p.forgetText()
+	if p.closed, p.passedOver = p.closed[:0], false; len(p.scalars) > maxScalars {
+		clear(p.scalars)
+	}
 	var values []node
 	for text != "" {
 		first, rest, _ := strings.Cut(text, "\n")
@@ -63,11 +68,11 @@ func parseJSON(text string, line int) ([]node, error) {
 			if len(values) > 0 && strings.IndexAny(strings.TrimSpace(first), `",}]`) == 0 {
 				return nil, fmt.Errorf("line %d: not valid JSON: it goes on after the closing brace", line)
 			}
-			text, line = rest, line+1
+			text, line, p.passedOver = rest, line+1, p.passedOver || strings.TrimSpace(first) != ""
 			continue
 		}
-		p := jsonParser{text: text, line: line, scalars: map[string]string{}}
-		p.decoder = jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		p.text, p.line, p.counted, p.open = text, line, 0, p.open[:0]
+		p.decoder.Reset(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 		value, err := p.value(0)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, fmt.Errorf("the JSON is cut short after line %d: copy the whole file", line+strings.Count(strings.TrimSpace(text), "\n"))
@@ -95,13 +100,27 @@ func startsJSON(line string) bool {
 
 type jsonParser struct {
 	text    string
-	decoder *jsontext.Decoder
+	decoder jsontext.Decoder
 	line    int
 	counted int // the offset up to which line is counted
 	// open holds the children of the objects and arrays that have not ended.
 	open []node
+	// closed holds the children of the others.
+	closed []node
+	// passedOver is true if the text holds more than JSON.
+	passedOver bool
 	// scalars holds one copy of each, by how it is written. Most are repeated for every port.
 	scalars map[string]string
+}
+
+// parsers lets the switches of a fleet use the same memory in turn, and share their strings.
+var parsers = sync.Pool{New: func() any { return &jsonParser{scalars: map[string]string{}} }}
+
+const maxScalars = 1 << 16
+
+func (p *jsonParser) forgetText() {
+	p.text = ""
+	p.decoder.Reset(strings.NewReader(""))
 }
 
 func (p *jsonParser) currentLine() int {
@@ -167,7 +186,9 @@ func (p *jsonParser) children(parent *node, depth int) (err error) {
 		child.key = key
 		p.open = append(p.open, child)
 	}
-	parent.children, p.open = slices.Clone(p.open[first:]), p.open[:first]
+	start := len(p.closed)
+	p.closed, p.open = append(p.closed, p.open[first:]...), p.open[:first]
+	parent.children = slices.Clip(p.closed[start:])
 	_, err = p.decoder.ReadToken()
 	return err
 }

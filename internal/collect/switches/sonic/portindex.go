@@ -18,11 +18,10 @@ const maxQueues = 64
 type tableRow struct{ table, port string }
 
 // portEntries holds the entry of the whole port, and then that of each queue or priority group.
-type portEntries [1 + switches.MaxClasses]*entry
+type portEntries []*entry
 
-// own may be called on nil, which has no entries.
-func (p *portEntries) own(index int) *entry {
-	if p == nil {
+func (p portEntries) own(index int) *entry {
+	if 1+index >= len(p) {
 		return nil
 	}
 	return p[1+index]
@@ -34,11 +33,13 @@ const wholePort = -1
 // indexPorts expands the keys of the per-port tables, which may hold lists of
 // ports and ranges of queues. Where keys overlap, a patch wins, then the later line.
 func (b *builder) indexPorts(name string) {
+	const usualTables = 4
+	b.slots = make(map[tableRow]portEntries, usualTables*len(b.db.tables[tablePort]))
 	for table, schema := range schemas {
 		if !schema.perPort {
 			continue
 		}
-		entries := slices.Collect(maps.Values(b.db.tables[table]))
+		entries := slices.AppendSeq(make([]*entry, 0, len(b.db.tables[table])), maps.Values(b.db.tables[table]))
 		slices.SortFunc(entries, func(x, y *entry) int {
 			if order := cmp.Or(cmp.Compare(b.patchRank(x), b.patchRank(y)), cmp.Compare(x.line, y.line)); order != 0 {
 				return order
@@ -107,10 +108,12 @@ func (b *builder) indexEntry(e *entry, card string) {
 				continue
 			}
 			row := tableRow{e.table, strings.TrimSpace(port)}
-			if b.slots[row] == nil {
-				b.slots[row] = &portEntries{}
+			entries := b.slots[row]
+			if lacking := 2 + index - len(entries); lacking > 0 {
+				entries = append(entries, make(portEntries, lacking)...)
+				b.slots[row] = entries
 			}
-			b.slots[row][1+index], _ = b.slots[row].own(index).with(e)
+			entries[1+index], _ = entries[1+index].with(e)
 		}
 	}
 }

@@ -25,11 +25,15 @@ func isConfigDB(block input.Block) bool {
 
 func recognise(block input.Block) (parts []switches.Part, _ error) {
 	if mayBeConfig(block.Text) {
-		values, err := parseJSON(switches.WithoutConsole(block.Text), block.Line)
+		parser, text := parsers.Get().(*jsonParser), switches.WithoutConsole(block.Text)
+		defer parsers.Put(parser)
+		values, err := parser.parseJSON(text, block.Line)
 		if err != nil {
 			return nil, fmt.Errorf("a SONiC config_db that cannot be read: %w", err)
 		}
-		parts = configParts(block.File, values)
+		if parts = configParts(block.File, values); len(parts) == 1 && parts[0].Role == switches.Whole {
+			parts[0].FillsBlock = len(values) == 1 && !parser.passedOver && len(text) == len(block.Text)
+		}
 	}
 	if isLookup(block) {
 		table := parseLookup(block)

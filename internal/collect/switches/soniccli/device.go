@@ -98,7 +98,7 @@ func (d device) readQueues(p *cli.Port, layers cli.Layers, port *cli.Section) {
 	}
 	for queue, line := range curves {
 		if line != nil {
-			p.QoS.Policies.Queues = append(p.QoS.Policies.Queues, fabric.QueueLines{Queue: queue, Entry: line.Name(1)})
+			p.QoS.NamePolicies().Queues = append(p.QoS.NamePolicies().Queues, fabric.QueueLines{Queue: queue, Entry: line.Name(1)})
 		}
 	}
 	schedulers := d.schedulers(p, layers)
