@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -66,40 +67,44 @@ func rateCollapse(p port) outcome {
 		measuredBy(cnps).measuredBy(sent)
 }
 
-// classBytes is one direction's bytes: of RDMA, in the RoCE priority, and in the others.
+// classBytes is one direction's bytes: of RDMA, and in the RoCE priority.
 type classBytes struct {
-	verb            string // "sends" or "receives"
-	rdma, in, other measurement
+	verb     string // "sends" or "receives"
+	rdma, in measurement
+	// byPriority is the counter behind in. Sharing are the other members of a bond whose RDMA counters cover all of them.
+	byPriority fabric.Counter
+	sharing    []port
 }
 
-func (p port) classBytes() [2]classBytes {
-	direction := func(verb string, rdma, priority fabric.Counter) classBytes {
-		bytes := classBytes{verb: verb, rdma: p.measure("RDMA byte counters", rdma.Total())}
-		others := make([]fabric.Key, 0, fabric.PriorityCount)
-		for other := range fabric.Priority(fabric.PriorityCount) {
-			if other != p.profile.RoCE.Priority {
-				others = append(others, priority.At(other))
-			}
-		}
-		bytes.in = p.measure("per-priority byte counters", priority.At(p.profile.RoCE.Priority))
-		bytes.other = p.measure("per-priority byte counters", p.listed(others)...)
-		// A bond's RDMA counters may cover all of its members.
-		for _, member := range p.bondPartners() {
-			if feed := p.Port.Counters.Feed(rdma.Total()); feed != nil && feed == member.Port.Counters.Feed(rdma.Total()) {
-				in := member.measure("", priority.At(p.profile.RoCE.Priority))
-				bytes.in.Count += in.Count
-				bytes.other.Count += member.measure("", others...).Count
-				if in.missing != nil {
-					bytes.in.missing = in.missing
-				}
-			}
-		}
-		return bytes
+func (p port) classBytes(verb string, rdma, byPriority fabric.Counter) classBytes {
+	inClass := byPriority.At(p.profile.RoCE.Priority)
+	bytes := classBytes{
+		verb: verb, byPriority: byPriority,
+		rdma: p.measure("RDMA byte counters", rdma.Total()), in: p.measure("per-priority byte counters", inClass),
 	}
-	return [2]classBytes{
-		direction("sends", fabric.TxRDMABytes, fabric.TxPriorityBytes),
-		direction("receives", fabric.RxRDMABytes, fabric.RxPriorityBytes),
+	for _, member := range p.bondPartners() {
+		if feed := p.Port.Counters.Feed(rdma.Total()); feed != nil && feed == member.Port.Counters.Feed(rdma.Total()) {
+			in := member.measure("", inClass)
+			bytes.in.Count, bytes.in.missing = bytes.in.Count+in.Count, cmp.Or(in.missing, bytes.in.missing)
+			bytes.sharing = append(bytes.sharing, member)
+		}
 	}
+	return bytes
+}
+
+// outsideClass measures the bytes of the other priorities.
+func (p port) outsideClass(bytes classBytes) measurement {
+	var keys []fabric.Key
+	for other := range fabric.Priority(fabric.PriorityCount) {
+		if other != p.profile.RoCE.Priority {
+			keys = append(keys, bytes.byPriority.At(other))
+		}
+	}
+	m := p.measure("per-priority byte counters", p.listed(keys)...)
+	for _, member := range bytes.sharing {
+		m.Count += member.measure("", keys...).Count
+	}
+	return m
 }
 
 // leastBusyBytes stands in for thresholds.busy_share when the time or the speed is unknown.
@@ -119,7 +124,9 @@ func (p port) worstDirection(judge func(classBytes) outcome) outcome {
 		return skip("the profile gives RoCE no class of its own")
 	}
 	var outcomes [2]outcome
-	for i, bytes := range p.classBytes() {
+	for i, bytes := range [...]classBytes{
+		p.classBytes("sends", fabric.TxRDMABytes, fabric.TxPriorityBytes), p.classBytes("receives", fabric.RxRDMABytes, fabric.RxPriorityBytes),
+	} {
 		switch {
 		case !bytes.in.complete():
 			outcomes[i] = bytes.in.unseen()
@@ -143,9 +150,13 @@ func wrongPriority(p port) outcome {
 		rdma := float64(bytes.rdma.Count)
 		outside := max(0, rdma-float64(bytes.in.Count)) / rdma
 		o := p.graded(grade(outside, float64(limits.Warn), float64(limits.Fail)), "RDMA travels in its priority")
+		if o.onlyCounted {
+			return o
+		}
+		others := p.outsideClass(bytes)
 		switch {
 		case o.status == Pass:
-		case float64(bytes.other.Count) < outside*rdma/2:
+		case float64(others.Count) < outside*rdma/2:
 			// Traffic between two functions of one adapter never reaches the port.
 			return unknown("which priority RDMA travels in", fabric.Gap{
 				Detail: "the priority counters do not account for the RDMA bytes", Remedy: "measure traffic to another host",
@@ -157,10 +168,7 @@ func wrongPriority(p port) outcome {
 			o.message = "the port receives RDMA outside its priority: check the peer's ToS and the local trust mode"
 			o = o.following(p, trustCheck, mapCheck)
 		}
-		if o.onlyCounted {
-			return o
-		}
-		return o.want("RDMA in priority %v", p.profile.RoCE.Priority).got("%s outside it; other priorities: %v", percent(outside), bytes.other)
+		return o.want("RDMA in priority %v", p.profile.RoCE.Priority).got("%s outside it; other priorities: %v", percent(outside), others)
 	})
 }
 

@@ -80,6 +80,7 @@ func (f *auditSource) read(cmd *cobra.Command, inputs []string, profile *profile
 		}
 		sources = append(sources, recorded)
 	}
+	collectSooner()
 	return collect.Read(cmd.Context(), collect.Options{Hypervisor: options.Hypervisor}, sources...)
 }
 

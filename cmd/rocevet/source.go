@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -99,6 +100,7 @@ func readInputs(cmd *cobra.Command, inputs []string, hypervisor *snapshot.Snapsh
 	if slices.Contains(inputs, "-") {
 		done()
 	}
+	collectSooner()
 	return collect.Read(ctx, collect.Options{Hypervisor: hypervisor}, collect.Stored(inputs, cmd.InOrStdin())...)
 }
 
@@ -128,4 +130,12 @@ func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, profile *profile
 		return nil, err
 	}
 	return readInputs(cmd, inputs, hypervisor)
+}
+
+// collectSooner keeps the heap of a fleet from doubling between collections, for a few percent more time. GOGC overrides it.
+func collectSooner() {
+	const growthPercent = 65
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocevet/rocevet/internal/collect/lazyregexp"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 )
 
 // The collect script prints these lines first and last.
@@ -16,7 +17,7 @@ const (
 var (
 	pagerPrompt = lazyregexp.MustCompile(`(?i)^-{2,4} ?\(?more(?: \d+%)?\)? ?-{2,4}$`)
 	// The output of these commands has the same lines each time.
-	listsCounters = lazyregexp.MustCompile(`^ethtool (?:-S|--statistics) |^(?:grep|cat) .*(?:counters|aer_dev_)|^rdma stat`)
+	listsCounters = memo.OfText(lazyregexp.MustCompile(`^ethtool (?:-S|--statistics) |^(?:grep|cat) .*(?:counters|aer_dev_)|^rdma stat`).MatchString)
 )
 
 // whyCut says what shows that a transcript has lost its end. It is empty if nothing does. A missing
@@ -39,24 +40,23 @@ func whyCut(text string, blocks []Block) string {
 
 // endsWithinWindow compares the counters that the last device listed after the last `sleep` with those before it.
 func endsWithinWindow(text string, blocks []Block) bool {
-	var listings []Block
-	for _, b := range blocks {
-		switch {
+	var listings []*Block
+	// The output of any other command ends the transcript by choice.
+	endsByChoice := true
+	for i := range blocks {
+		switch b := &blocks[i]; {
 		case b.Device != blocks[len(blocks)-1].Device:
-		case !b.Filtered && listsCounters.MatchString(b.Command()):
-			listings = append(listings, b)
+		case !b.Filtered && listsCounters(b.Command()):
+			listings, endsByChoice = append(listings, b), false
 		case strings.TrimSpace(b.Text) != "":
-			listings = append(listings, Block{Line: b.Line})
+			endsByChoice = true
 		}
 	}
-	// The output of any other command ends the transcript by choice.
-	isOther := func(b Block) bool { return b.Args == nil }
-	if len(listings) == 0 || isOther(listings[len(listings)-1]) {
+	if endsByChoice {
 		return false
 	}
-	listings = slices.DeleteFunc(listings, isOther)
 	sleep := lastSleep(text)
-	first := slices.IndexFunc(listings, func(b Block) bool { return b.Line > sleep })
+	first := slices.IndexFunc(listings, func(b *Block) bool { return b.Line > sleep })
 	if first <= 0 {
 		return first < 0 && !hasRepeat(listings)
 	}
@@ -64,16 +64,16 @@ func endsWithinWindow(text string, blocks []Block) bool {
 	for i, earlier := range slices.Backward(before) {
 		if slices.Equal(earlier.Args, last.Args) {
 			next := before[min(i+1, len(before)-1)]
-			return isShorter(last.Text, earlier.Text) || !slices.ContainsFunc(after, func(b Block) bool { return slices.Equal(b.Args, next.Args) })
+			return isShorter(last.Text, earlier.Text) || !slices.ContainsFunc(after, func(b *Block) bool { return slices.Equal(b.Args, next.Args) })
 		}
 	}
 	return strings.TrimSpace(last.Text) == ""
 }
 
 // hasRepeat reports whether the last listing is a second one, so that a window is complete.
-func hasRepeat(listings []Block) bool {
+func hasRepeat(listings []*Block) bool {
 	last := listings[len(listings)-1]
-	return slices.ContainsFunc(listings[:len(listings)-1], func(b Block) bool { return slices.Equal(b.Args, last.Args) })
+	return slices.ContainsFunc(listings[:len(listings)-1], func(b *Block) bool { return slices.Equal(b.Args, last.Args) })
 }
 
 var sleepCommand = lazyregexp.MustCompile(`[^\w\s] +sleep +\d`)
@@ -81,8 +81,11 @@ var sleepCommand = lazyregexp.MustCompile(`[^\w\s] +sleep +\d`)
 // lastSleep returns the line of the last `sleep`, or zero. It goes by the text, because that command leaves no block.
 func lastSleep(text string) int {
 	const reach = 8
+	if !strings.Contains(text, "sleep ") { // far quicker than a search from the end
+		return 0
+	}
 	at := strings.LastIndex(text, "sleep ")
-	if at < 0 || !sleepCommand.MatchString(text[max(0, at-reach):min(len(text), at+reach)]) {
+	if !sleepCommand.MatchString(text[max(0, at-reach):min(len(text), at+reach)]) {
 		return 0
 	}
 	return strings.Count(text[:at], "\n") + 1

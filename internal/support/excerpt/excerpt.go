@@ -11,6 +11,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/rocevet/rocevet/internal/collect/input"
@@ -32,33 +33,48 @@ type File struct{ Path, Text string }
 func Cut(ctx context.Context, files []File, read Reader, accept func(texts [][]byte) bool) ([][]byte, error) {
 	s := search{read: read, files: files, outlines: make([]*outline, len(files)), needed: map[class]bool{}}
 	s.keepWords("cat grep ip address show") // these commands spare the readers a look at each line of their output
-	progress.Stage(ctx, "Finding what was used")
-	var all, samples []int
-	shapes := map[class]bool{}
-	for i, shape := range parallel.Map(len(files), func(i int) (shape class) {
-		s.withOutline(i, func(o *outline) { shape = o.shape })
-		progress.Count(ctx)
-		return shape
-	}) {
-		// A file of a copied tree takes its meaning from its path.
-		if _, original := input.SystemPath(files[i].Path); original != "" || !shapes[shape] {
-			shapes[shape], samples = true, append(samples, i)
-		}
-		all = append(all, i)
+	all, isNeeded := make([]int, len(files)), func(c class) bool { return s.needed[c] }
+	for i := range all {
+		all[i] = i
 	}
-	isNeeded := func(c class) bool { return s.needed[c] }
-	if len(samples) < len(all) {
+	// Rendering a file shows its shape, so the first samples go by a cheaper mark of it.
+	samples := s.withSamples(nil, func(i int) class { return class(strings.Count(files[i].Text, "\n")) })
+	for len(samples) < len(all) {
 		if err := s.study(ctx, samples); err != nil {
 			return nil, err
 		}
-		if texts := s.render(all, isNeeded); accept(texts) {
+		progress.Stage(ctx, "Cutting the files down")
+		texts, shapes := s.render(ctx, all, isNeeded)
+		if more := s.withSamples(samples, func(i int) class { return shapes[i] }); len(more) > len(samples) {
+			samples = more
+		} else if accept(texts) {
 			return texts, nil
+		} else {
+			break
 		}
 	}
 	if err := s.study(ctx, all); err != nil {
 		return nil, err
 	}
-	return s.render(all, isNeeded), nil
+	texts, _ := s.render(progress.Without(ctx), all, isNeeded)
+	return texts, nil
+}
+
+// withSamples adds to some files one of each other shape, and returns them in order.
+func (s *search) withSamples(samples []int, shapeOf func(file int) class) []int {
+	covered := map[class]bool{}
+	for _, i := range samples {
+		covered[shapeOf(i)] = true
+	}
+	samples = slices.Clone(samples)
+	for i, file := range s.files {
+		// A file of a copied tree takes its meaning from its path.
+		if _, original := input.SystemPath(file.Path); original != "" || !covered[shapeOf(i)] {
+			covered[shapeOf(i)], samples = true, append(samples, i)
+		}
+	}
+	slices.Sort(samples)
+	return slices.Compact(samples)
 }
 
 // study learns what some files need. It starts with small groups, which are quick to read, and teach nearly all.
@@ -66,7 +82,7 @@ func (s *search) study(ctx context.Context, files []int) error {
 	const sampledHosts = 4
 	var network []int
 	trees, hosts := map[string][]int{}, 0
-	progress.Stage(ctx, "Checking that nothing is lost")
+	progress.Stage(ctx, "Finding what was used")
 	quiet := progress.Without(ctx)
 	for _, i := range files {
 		if s.outlines[i] == nil {
@@ -110,11 +126,19 @@ type search struct {
 	needed   map[class]bool
 }
 
-func (s *search) render(group []int, kept func(class) bool) [][]byte {
+func (s *search) render(ctx context.Context, group []int, kept func(class) bool) (texts [][]byte, shapes []class) {
+	shapes = make([]class, len(group))
 	return parallel.Map(len(group), func(i int) (text []byte) {
-		s.withOutline(group[i], func(o *outline) { text = o.render(kept) })
+		s.withOutline(group[i], func(o *outline) { text, shapes[i] = o.render(kept), o.shape })
+		progress.Count(ctx)
 		return text
-	})
+	}), shapes
+}
+
+// modelOf reads a group of files without the pieces that are not kept.
+func (s *search) modelOf(ctx context.Context, group []int, kept func(class) bool) (*fabric.Fabric, error) {
+	texts, _ := s.render(ctx, group, kept)
+	return s.read(ctx, group, texts)
 }
 
 // withOutline lends out the outline of a file.
@@ -145,12 +169,12 @@ func (s *search) keepWords(citation string) {
 func (s *search) learn(ctx context.Context, group []int) (*fabric.Fabric, error) {
 	dropped := map[class]bool{}
 	isLeft := func(c class) bool { return !dropped[c] }
-	want, err := s.read(ctx, group, s.render(group, isLeft))
+	want, err := s.modelOf(ctx, group, isLeft)
 	if err != nil {
 		return nil, err
 	}
 	isEnough := func(kept func(class) bool, cited func(string)) bool {
-		got, err := s.read(ctx, group, s.render(group, kept))
+		got, err := s.modelOf(ctx, group, kept)
 		return err == nil && sameModel(want, got, cited)
 	}
 	if isEnough(func(c class) bool { return s.needed[c] }, nil) {

@@ -1,8 +1,9 @@
 package excerpt
 
 import (
-	"encoding/json"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // isJSONAt reports whether a text starts with a JSON object or list that ends where a line does.
@@ -10,16 +11,19 @@ func isJSONAt(text string) bool {
 	if text[0] != '{' && text[0] != '[' {
 		return false
 	}
-	var value json.RawMessage
-	if json.NewDecoder(strings.NewReader(text)).Decode(&value) != nil {
+	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if decoder.SkipValue() != nil {
 		return false
 	}
-	rest := strings.TrimLeft(text[len(value):], " \t")
+	rest := strings.TrimLeft(text[decoder.InputOffset():], " \t")
 	return rest == "" || rest[0] == '\n'
 }
 
 func (o *outline) skipSpace(at int) int {
-	return len(o.text) - len(strings.TrimLeft(o.text[at:], " \t\r\n"))
+	for at < len(o.text) && o.text[at] <= ' ' { // within JSON, all of those are space
+		at++
+	}
+	return at
 }
 
 // endOfScalar returns the end of the valid string, number or literal at an offset. For an object or a list it returns the offset.

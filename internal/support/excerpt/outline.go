@@ -65,12 +65,15 @@ func (o *outline) add(p piece, fill func() (end int)) int {
 type line struct{ start, indent, end int }
 
 func (o *outline) lineAt(at int) (line, bool) {
-	for at < len(o.text) {
-		text, _, _ := strings.Cut(o.text[at:], "\n")
-		if rest := strings.TrimLeft(text, " \t"); rest != "" {
-			return line{at, len(text) - len(rest), at + len(text)}, true
+	for start := at; at < len(o.text); at++ {
+		switch o.text[at] {
+		case '\n':
+			start = at + 1
+		case ' ', '\t':
+		default:
+			rest, _, _ := strings.Cut(o.text[at:], "\n")
+			return line{start, at - start, at + len(rest)}, true
 		}
-		at += len(text) + 1
 	}
 	return line{}, false
 }
@@ -103,9 +106,11 @@ func (o *outline) addSection(l line, c class, depth uint16) int {
 		return l.end
 	}
 	end := o.addLines(l.end, l.indent, c, depth+1)
+	if text := o.text[l.start:l.end]; !strings.Contains(text, "{") && !strings.Contains(text, "[") {
+		return end
+	}
 	closing, found := o.lineAt(end)
-	if found && closing.indent == l.indent && strings.ContainsAny(o.text[l.start:l.end], "{[") &&
-		strings.Trim(o.text[closing.start:closing.end], " \t}],;") == "" {
+	if found && closing.indent == l.indent && strings.Trim(o.text[closing.start:closing.end], " \t}],;") == "" {
 		return closing.end
 	}
 	return end

@@ -3,6 +3,7 @@
 package routing
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rocevet/rocevet/internal/fabric"
@@ -123,11 +124,28 @@ func (g *Graph) indexes(switches []*fabric.Device) []int {
 	return indexes
 }
 
+// withoutTwins keeps one of each set of switches that have the same neighbours, as the leaves of a pod have. The routes
+// to one mirror those to another, and looking at all of them would take a time that grows with the square of the fleet.
+func (g *Graph) withoutTwins(switches []int) (unlike []int) {
+	seen := map[string]bool{}
+	for _, at := range switches {
+		neighbours := make([]int, len(g.out[at]))
+		for i, id := range g.out[at] {
+			neighbours[i] = g.arcs[id].to
+		}
+		slices.Sort(neighbours)
+		if key := fmt.Sprint(neighbours); !seen[key] {
+			seen[key], unlike = true, append(unlike, at)
+		}
+	}
+	return unlike
+}
+
 // PortsBetween returns the ports on the routes between any two of the switches.
 func (g *Graph) PortsBetween(edges []*fabric.Device) map[*fabric.Port]bool {
 	ends := g.indexes(edges)
 	used := make([]bool, g.Links())
-	for _, destination := range ends {
+	for _, destination := range g.withoutTwins(ends) { // the routes to a twin take no other link
 		g.routesTo([]int{destination}, ends, nil, func(_ int, _, out []int) {
 			for _, id := range out {
 				used[id/2] = true

@@ -50,7 +50,9 @@ func (g *Graph) FindRing(search RingSearch) (ring *Ring, tried int, exhaustive b
 			if tried == limit {
 				return nil, tried, false
 			}
-			tried++
+			if tried++; count == 0 && search.Survey == nil && g.routesOnlyUpThenDown(edges) {
+				continue
+			}
 			for _, idle := range avoided {
 				survey := search.Survey
 				if survey == nil || count > 0 {
@@ -108,6 +110,23 @@ func combinations(n, count int) func(func([]int) bool) {
 		}
 		extend(make([]int, 0, count), 0)
 	}
+}
+
+// routesOnlyUpThenDown reports whether each shortest path between the edges only climbs away from them, and then only
+// descends. Such routes form no ring. This is far quicker to see than all their turns.
+func (g *Graph) routesOnlyUpThenDown(edges []int) bool {
+	tier, _ := g.distances(edges, nil)
+	climbs := func(id int) bool { return tier[g.arcs[id].to] > tier[g.arcs[id].from] }
+	descends := func(id int) bool { return tier[g.arcs[id].to] < tier[g.arcs[id].from] }
+	isLevel := func(id int) bool { return !climbs(id) && !descends(id) }
+	holds := true
+	for _, destination := range g.withoutTwins(edges) {
+		g.routesTo([]int{destination}, edges, nil, func(_ int, in, out []int) {
+			isValley := slices.ContainsFunc(in, descends) && slices.ContainsFunc(out, climbs)
+			holds = holds && !isValley && !slices.ContainsFunc(out, isLevel)
+		})
+	}
+	return holds
 }
 
 // shortestTurns returns a survey with only the turns of the shortest paths between the edges.

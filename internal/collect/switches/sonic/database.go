@@ -30,10 +30,19 @@ type entry struct {
 	strange int
 }
 
+// field has no file if it is where its entry is. Its line then counts from the entry's, so that like entries can share their fields.
 type field struct {
 	name, value string
 	file        string
 	line        int
+}
+
+// placed returns one of the entry's fields with its own file and line.
+func (e *entry) placed(f field) field {
+	if f.file == "" {
+		f.file, f.line = e.file, e.line+f.line
+	}
+	return f
 }
 
 func (e *entry) String() string { return e.table + "|" + e.key }
@@ -43,6 +52,7 @@ func (e *entry) source() fabric.Source {
 }
 
 func (e *entry) sourceOf(f field) fabric.Source {
+	f = e.placed(f)
 	return fabric.Source{File: f.file, Line: f.line, What: spelt(place{e.table, e.key, f.name})}
 }
 
@@ -153,6 +163,7 @@ func (e *entry) with(added *entry) (result *entry, changed int) {
 	merged.fields = slices.Clone(e.fields)
 	merged.strange = cmp.Or(added.strange, e.strange)
 	for _, f := range added.fields {
+		f = added.placed(f)
 		switch i := slices.IndexFunc(merged.fields, func(g field) bool { return g.name == f.name }); {
 		case i < 0:
 			merged.fields = append(merged.fields, f)

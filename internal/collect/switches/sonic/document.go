@@ -20,6 +20,8 @@ type document struct {
 	isPatch        bool // an RFC 6902 patch, which is meant to replace values
 	hasOtherTables bool
 	notes          []fabric.Note
+	// lastFields are those of the entry before, and spareFields is the room in which those of the next are gathered.
+	lastFields, spareFields []field
 }
 
 // change adds an entry, or else removes what table, key and field name.
@@ -134,11 +136,15 @@ func (d *document) addKept(table, key string, n node) {
 		d.notUnderstood(n.line, fmt.Sprintf("%s is not an object of at most %d fields", e, maxFields))
 		return
 	}
-	e.fields = make([]field, 0, len(n.children))
+	e.fields = d.spareFields[:0]
 	schema := schemas[table]
 	for _, child := range n.children {
 		d.addField(e, &schema, child)
 	}
+	if d.spareFields = e.fields; !slices.Equal(e.fields, d.lastFields) {
+		d.lastFields = slices.Clip(slices.Clone(e.fields))
+	}
+	e.fields = d.lastFields
 }
 
 func (d *document) addField(e *entry, schema *tableSchema, n node) {
@@ -155,7 +161,7 @@ func (d *document) addField(e *entry, schema *tableSchema, n node) {
 		if n.kind == objectNode {
 			value = "{}"
 		}
-		e.fields = append(e.fields, field{name: name, value: value, file: d.file, line: n.line})
+		e.fields = append(e.fields, field{name: name, value: value, line: n.line - e.line})
 	case schema.harmless != nil && !slices.Contains(schema.harmless, name):
 		e.strange = n.line
 		d.notUnderstood(n.line, fmt.Sprintf("%s has an unknown field %.40q", e, name))

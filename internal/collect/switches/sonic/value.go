@@ -75,7 +75,7 @@ func read[T any](b *builder, e *entry, name string, s syntax[T]) fabric.Fact[T] 
 	value, ok := s.parse(f.value)
 	if !ok {
 		b.note(fabric.NoteNotUnderstood, e.sourceOf(f), fmt.Sprintf("%s %s is not %s", e, name, s.wanted))
-		return notUnderstood[T](f.line)
+		return notUnderstood[T](e.sourceOf(f).Line)
 	}
 	return fabric.Known(value, e.sourceOf(f))
 }
@@ -133,7 +133,7 @@ func (b *builder) numberMap(e *entry, keys, values int) numberMap {
 	for _, f := range e.fields {
 		listed, ok := switches.ParseNumbers(f.name, keys)
 		if !ok {
-			strange = f.line
+			strange = e.sourceOf(f).Line
 			b.note(fabric.NoteNotUnderstood, e.sourceOf(f), fmt.Sprintf("%s has a key that is not a number from 0 to %d", e, keys-1))
 		}
 		for _, key := range listed {
