@@ -39,8 +39,9 @@ import (
 type Options struct {
 	// Hypervisor, which may be nil, supplies the QoS of the hosts' virtual functions.
 	Hypervisor *snapshot.Snapshot
-	// Used is as in input.Collector.
-	Used func(file string, line int)
+	// Used and Decoded are as in input.Collector.
+	Used    func(file string, line int)
+	Decoded func(file, text string)
 }
 
 // SwitchSystems are asked in this order.
@@ -78,7 +79,7 @@ func readers(options Options) []input.Reader {
 
 // Read returns the fabric that the sources describe.
 func Read(ctx context.Context, options Options, sources ...input.Source) (*fabric.Fabric, error) {
-	model, err := input.Collector{Readers: readers(options), Used: options.Used}.Collect(ctx, sources...)
+	model, err := input.Collector{Readers: readers(options), Used: options.Used, Decoded: options.Decoded}.Collect(ctx, sources...)
 	if err != nil {
 		return nil, err
 	}

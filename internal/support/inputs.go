@@ -12,19 +12,28 @@ import (
 	"github.com/rocevet/rocevet/internal/collect/bundle"
 	"github.com/rocevet/rocevet/internal/collect/input"
 	"github.com/rocevet/rocevet/internal/fabric"
-	"github.com/rocevet/rocevet/internal/fabric/parallel"
 	"github.com/rocevet/rocevet/internal/support/excerpt"
 	"github.com/rocevet/rocevet/internal/wire/capture/pcapfile"
 )
 
 func (c Case) sources() []input.Source { return collect.Stored(c.Inputs, bytes.NewReader(c.Stdin)) }
 
-// gather returns the model of the inputs, and the files that it was made from. Their texts are still as they were saved.
-func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error) {
-	used, unread := map[string]bool{}, map[string]string{}
-	model, err := collect.Read(ctx, collect.Options{Used: func(file string, _ int) { used[file] = true }}, c.sources()...)
+// gathered is the files that a model was made from.
+type gathered struct {
+	inputs []bundle.Input
+	// decoded holds the text of an input whose Data was not read again, by its index.
+	decoded map[int]string
+}
+
+// gather returns the model of the inputs, and the files that it was made from. Nothing is cut from their texts yet.
+func (c Case) gather(ctx context.Context) (*fabric.Fabric, gathered, error) {
+	used, unread, texts := map[string]bool{}, map[string]string{}, map[string][]string{}
+	model, err := collect.Read(ctx, collect.Options{
+		Used:    func(file string, _ int) { used[file] = true },
+		Decoded: func(file, text string) { texts[file] = append(texts[file], text) },
+	}, c.sources()...)
 	if err != nil {
-		return nil, nil, err
+		return nil, gathered{}, err
 	}
 	for _, note := range model.Notes {
 		if note.Kind == fabric.NoteUnread {
@@ -36,7 +45,7 @@ func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error
 		used[name], sources = true, append(sources, input.Stored(name, nil))
 	}
 	var inputs []bundle.Input
-	size := 0
+	size, decoded := 0, map[int]string{}
 	add := func(file input.File) error {
 		if !used[file.Path] {
 			if why := unread[file.Path]; why != "" {
@@ -44,7 +53,13 @@ func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error
 			}
 			return nil
 		}
-		in, err := load(file)
+		in, err := describe(file), error(nil)
+		if own := texts[file.Path]; len(own) == 1 {
+			decoded[len(inputs)], size = own[0], size+len(own[0])
+			delete(texts, file.Path) // an archive may have the path again
+		} else {
+			in.Data, err = load(in, file)
+		}
 		if size += len(in.Data); err == nil && size > input.MaxArchive {
 			err = errTooLarge
 		}
@@ -56,38 +71,41 @@ func (c Case) gather(ctx context.Context) (*fabric.Fabric, []bundle.Input, error
 	}
 	for _, source := range sources {
 		if err := source(ctx, add); err != nil {
-			return nil, nil, err
+			return nil, gathered{}, err
 		}
 	}
-	return model, inputs, nil
+	return model, gathered{inputs, decoded}, nil
 }
 
-func load(file input.File) (in bundle.Input, err error) {
-	in = bundle.Input{Path: file.Path, Link: file.Link, Chosen: file.Named || file.Chosen, IsCapture: pcapfile.IsCapture(file.Head)}
+func describe(file input.File) bundle.Input {
+	return bundle.Input{Path: file.Path, Link: file.Link, Chosen: file.Named || file.Chosen, IsCapture: pcapfile.IsCapture(file.Head)}
+}
+
+func load(in bundle.Input, file input.File) ([]byte, error) {
 	switch {
 	case in.Link != "":
+		return nil, nil
 	case in.IsCapture:
-		in.Data, err = bundle.WithoutPayloads(file.Body, nil)
-	default:
-		in.Data, err = file.ReadAll()
+		return bundle.WithoutPayloads(file.Body, nil)
 	}
-	return in, err
+	return file.ReadAll()
 }
 
 // cutDown leaves of each text only what the readers use.
 // Accept, which may be nil, is called once inputs hold a first cut, and reports whether that lost nothing.
-func (c Case) cutDown(ctx context.Context, inputs []bundle.Input, accept func() bool) error {
+func (c Case) cutDown(ctx context.Context, all gathered, accept func() bool) error {
 	var texts []*bundle.Input
-	for i := range inputs {
-		if in := &inputs[i]; !in.IsCapture && in.Unread == "" {
-			texts = append(texts, in)
+	var files []excerpt.File
+	for i := range all.inputs {
+		if in := &all.inputs[i]; !in.IsCapture && in.Unread == "" {
+			text, isDecoded := all.decoded[i]
+			if !isDecoded {
+				text, _ = input.Text(in.Data)
+			}
+			in.Data, texts, files = nil, append(texts, in), append(files, excerpt.File{Path: in.Path, Text: text})
 		}
 	}
-	files := parallel.Map(len(texts), func(i int) excerpt.File {
-		text, _ := input.Text(texts[i].Data)
-		texts[i].Data = nil
-		return excerpt.File{Path: texts[i].Path, Text: text}
-	})
+	clear(all.decoded)
 	read := func(ctx context.Context, chosen []int, data [][]byte) (*fabric.Fabric, error) {
 		trial := make([]bundle.Input, len(chosen))
 		for i, index := range chosen {

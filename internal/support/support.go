@@ -53,14 +53,14 @@ func (c Case) Pack(ctx context.Context) (*Packed, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, inputs, err := c.gather(ctx)
+	model, all, err := c.gather(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(inputs, func(in bundle.Input) bool { return in.Unread == "" }) {
+	if !slices.ContainsFunc(all.inputs, func(in bundle.Input) bool { return in.Unread == "" }) {
 		return nil, errors.New("the inputs hold nothing that rocevet reads")
 	}
-	packed, err := c.cutAndPack(ctx, inputs, model)
+	packed, err := c.cutAndPack(ctx, all, model)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +71,17 @@ func (c Case) Pack(ctx context.Context) (*Packed, error) {
 	return packed, nil
 }
 
-func (c Case) cutAndPack(ctx context.Context, inputs []bundle.Input, model *fabric.Fabric) (packed *Packed, err error) {
+func (c Case) cutAndPack(ctx context.Context, all gathered, model *fabric.Fabric) (packed *Packed, err error) {
+	inputs := all.inputs
 	original := audit{model: model, findings: sync.OnceValue(func() []rules.Finding { return rules.Judge(model, c.Profile, rules.Options{}).Findings })}
 	if c.Redact {
-		if err := c.cutDown(ctx, inputs, nil); err != nil {
+		if err := c.cutDown(ctx, all, nil); err != nil {
 			return nil, err
 		}
 		return c.packRedacted(ctx, inputs, original)
 	}
 	// The audit that gives the reports also shows whether a cut has lost anything.
-	err = c.cutDown(ctx, inputs, func() bool {
+	err = c.cutDown(ctx, all, func() bool {
 		var comparing sync.WaitGroup
 		var same bool
 		b, got, err := c.store(ctx, inputs, nil, func(stored *fabric.Fabric) {

@@ -129,20 +129,20 @@ func (s *stack) fillRDMA(r *route) {
 		}
 	}
 
-	places := []congestion{p.congestion}
+	places := []*congestion{&p.congestion}
 	slots := []*pciSlot{d.slot}
 	for _, n := range r.netdevs {
 		if m.Driver == "" && sameAdapter(d, n) {
 			m.Driver = n.family("")
 		}
-		places, slots = append(places, n.congestion), append(slots, n.slot)
+		places, slots = append(places, &n.congestion), append(slots, n.slot)
 		if owner, pf := h.physicalFunction(n); pf != nil && owner == h {
-			places, slots = append(places, pf.congestion), append(slots, pf.slot)
+			places, slots = append(places, &pf.congestion), append(slots, pf.slot)
 		}
 	}
 	for _, slot := range slots {
 		if slot != nil {
-			places = append(places, slot.congestion)
+			places = append(places, &slot.congestion)
 		}
 	}
 	m.Congestion = h.congestionModel(name, m.Driver, places...)

@@ -133,6 +133,10 @@ func (t gidTables) fact(h *host, owner string) (gids []fabric.GID, fact fabric.F
 	if len(t) == 0 {
 		return nil, fabric.Unknown[[]fabric.GID](*noGIDs)
 	}
+	if only := t[0]; len(t) == 1 && len(only.slots) > 0 && only.whole && !only.damaged && only.earlier == nil &&
+		!slices.ContainsFunc(only.slots, func(g fabric.GID) bool { return !g.Address.IsValid() }) {
+		return only.slots, fabric.Known[[]fabric.GID](only.slots, only.source) // which spares most ports a copy
+	}
 	t = current(t, func(table *gidTable) *fabric.Collection { return table.input })
 	var joined gidSlots
 	for _, table := range t {

@@ -101,7 +101,7 @@ func (c *nicctlCard) read(key, value string, at int, line string) {
 		h.hardware.signal(c.netdev.name).up = fabric.Known(value == "UP", c.at(at))
 	case "DSCP value used for CNP":
 		if dscp, ok := integer(10)(value); ok {
-			c.netdev.congestion.setting("cnp_dscp").set(h, dscp, c.at(at))
+			c.netdev.congestion.parameters.of("cnp_dscp").set(h, dscp, c.at(at))
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (n *netdev) absorb(other *netdev) {
 	n.driverVersion.absorb(&other.driverVersion)
 	n.firmware.absorb(&other.firmware)
 	n.qos.absorb(&other.qos)
-	n.congestion.absorb(other.congestion)
+	n.congestion.absorb(&other.congestion)
 	n.neighbours.absorb(&other.neighbours)
 	n.statistics.Absorb(&other.statistics)
 }
@@ -240,7 +240,7 @@ func (p *rdmaPort) absorb(other *rdmaPort) {
 	p.defaultToS.absorb(&other.defaultToS)
 	p.forcedToS.absorb(&other.forcedToS)
 	p.defaultV2.absorb(&other.defaultV2)
-	p.congestion.absorb(other.congestion)
+	p.congestion.absorb(&other.congestion)
 	p.queuePairs.absorb(&other.queuePairs)
 	p.hardware.Absorb(&other.hardware)
 	p.standard.Absorb(&other.standard)

@@ -28,6 +28,9 @@ func (s *stated[T]) set(h *host, value T, source fabric.Source) {
 	(*at).Claim = fabric.Claim[T]{Fact: fabric.Known(value, source), From: h.input}
 }
 
+// add appends a claim, even if its input has one already.
+func (s *stated[T]) add(claim fabric.Claim[T]) { *s.find(nil) = &statement[T]{Claim: claim} }
+
 // find returns the link to an input's statement, or else the one at the end of the list.
 func (s *stated[T]) find(input *fabric.Collection) **statement[T] {
 	at := &s.first
@@ -67,10 +70,8 @@ func (s *stated[T]) miss(gap fabric.Gap) {
 }
 
 func (s *stated[T]) absorb(other *stated[T]) {
-	end := s.find(nil)
 	for _, claim := range other.claims() {
-		*end = &statement[T]{Claim: claim}
-		end = &(*end).next
+		s.add(claim)
 	}
 	if other.gap != nil {
 		s.miss(*other.gap)
@@ -96,7 +97,10 @@ func current[T any](items []T, from func(T) *fabric.Collection) []T {
 }
 
 // value returns the settled value, or zero. It is for hints that no rule judges.
-func (s *stated[T]) value() T {
+func (s *stated[T]) value() (none T) {
+	if !s.seen() {
+		return none
+	}
 	if s.isSingle() {
 		return s.first.Value()
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,51 +53,113 @@ func readCongestion(f *file, files driver.CongestionFiles) {
 		c = &f.slot.congestion
 	}
 	parse := integer(files.Base)
-	switch _, isNumber := parse(f.text); {
+	switch {
 	case f.isFolder:
-		store(f, c.setting(unopenedFolder), parse)
+		store(f, c.parameters.of(unopenedFolder), parse)
 	case files.IsSwitch:
-		for _, name := range switchNames {
-			store(f, c.setting(name), parse)
+		for _, which := range ecnSwitches {
+			c.readSwitch(f, which, parse)
 		}
 	case files.Setting != nil:
-		store(f, c.setting(files.Setting(f.path)), parse)
-	case isNumber || f.port == nil: // a port's folder in configfs also holds words
-		store(f, c.setting(path.Base(f.path)), parse)
+		name := files.Setting(f.path)
+		if which, isSwitch := ecnSwitches[name]; isSwitch {
+			c.readSwitch(f, which, parse)
+		} else {
+			store(f, c.parameters.of(name), parse)
+		}
+	default:
+		if _, isNumber := parse(f.text); isNumber || f.port == nil { // a port's folder in configfs also holds words
+			store(f, c.parameters.of(path.Base(f.path)), parse)
+		}
 	}
 }
 
-// switchNames are those of the settings that turn DCQCN on: Notify for each priority, and then React.
-var switchNames, switchNumbers = func() (names []string, numbers map[string]int) {
-	numbers = map[string]int{}
-	for _, side := range []driver.ECNSide{driver.Notify, driver.React} {
+var ecnSides = [...]driver.ECNSide{driver.Notify, driver.React}
+
+// ecnSwitch is the setting that turns one of ecnSides on for a priority.
+type ecnSwitch struct {
+	side     int
+	priority fabric.Priority
+}
+
+// ecnSwitches go by their names.
+var ecnSwitches = func() map[string]ecnSwitch {
+	byName := map[string]ecnSwitch{}
+	for i, side := range ecnSides {
 		for p := range fabric.Priority(fabric.PriorityCount) {
-			numbers[side.Setting(p)], names = len(names), append(names, side.Setting(p))
+			byName[side.Setting(p)] = ecnSwitch{i, p}
 		}
 	}
-	return names, numbers
+	return byName
 }()
 
 // congestion holds DCQCN settings.
 type congestion struct {
-	// switches go by switchNames. They are nil until one is read.
-	switches *[2 * fabric.PriorityCount]stated[int64]
+	// sides are kept as the model has them, since they would otherwise be a sixth of a fleet's memory. A failed reading is an unknown fact there.
+	sides [len(ecnSides)]stated[*fabric.PrioritySwitches]
 	// parameters go by the names that their driver family gives them.
 	parameters statedByName[int64]
 }
 
-func (c *congestion) setting(name string) *stated[int64] {
-	number, isSwitch := switchNumbers[name]
-	if !isSwitch {
-		return c.parameters.of(name)
-	}
-	if c.switches == nil {
-		c.switches = new([2 * fabric.PriorityCount]stated[int64])
-	}
-	return &c.switches[number]
+func (c *congestion) seen() bool {
+	return c.sides[0].seen() || c.sides[1].seen() || len(c.parameters) > 0
 }
 
-func (c *congestion) seen() bool { return c.switches != nil || len(c.parameters) > 0 }
+func (c *congestion) readSwitch(f *file, which ecnSwitch, parse func(string) (int64, bool)) {
+	side := &c.sides[which.side]
+	if !side.own(f.h).Known() {
+		side.set(f.h, &fabric.PrioritySwitches{}, f.source)
+	}
+	on := &side.own(f.h).Value()[which.priority]
+	switch value, ok := parse(f.text); {
+	case f.text == "" || f.isMissing():
+	case ok && !f.failed:
+		*on = fabric.Known(value != 0, f.from())
+	default:
+		if gap := f.gap(); !on.Known() {
+			*on = fabric.Unknown[bool](gap)
+		}
+	}
+}
+
+// settleSide decides each priority of one side. It returns nil if no input has that side.
+func (c *congestion) settleSide(h *host, side int, owner string) *fabric.PrioritySwitches {
+	inputs := &c.sides[side]
+	isMissed := func(on fabric.Fact[bool]) bool { return on.Gap() != fabric.Gap{} }
+	if !inputs.seen() {
+		return nil
+	}
+	if only := inputs.first.Value(); inputs.isSingle() && !slices.ContainsFunc(only[:], isMissed) {
+		return only
+	}
+	settled := &fabric.PrioritySwitches{}
+	for p := range fabric.Priority(fabric.PriorityCount) {
+		var on stated[bool]
+		for _, input := range inputs.claims() {
+			if fact := input.Value()[p]; fact.Known() {
+				on.add(fabric.Claim[bool]{Fact: fact, From: input.From})
+			} else if isMissed(fact) {
+				on.miss(fact.Gap())
+			}
+		}
+		if on.seen() || on.gap != nil {
+			settled[p] = on.fact(h, subject{ecnSides[side].Setting(p), owner}, noCongestion)
+		}
+	}
+	return settled
+}
+
+// firstKnown takes each priority from the first that knows it. Either may be nil.
+func firstKnown(first, second *fabric.PrioritySwitches) *fabric.PrioritySwitches {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
+	}
+	both := &fabric.PrioritySwitches{}
+	for p := range both {
+		both[p] = first[p].Or(second[p])
+	}
+	return both
+}
 
 func integer(base int) func(string) (int64, bool) {
 	return func(text string) (int64, bool) {
@@ -110,34 +173,30 @@ func integer(base int) func(string) (int64, bool) {
 }
 
 // congestionModel joins the settings found in several places; the first to know one wins.
-func (h *host) congestionModel(owner string, family fabric.Driver, places ...congestion) fabric.Congestion {
+func (h *host) congestionModel(owner string, family fabric.Driver, places ...*congestion) fabric.Congestion {
 	model := fabric.Congestion{Gap: *noCongestion}
-	sides := [...]**fabric.PrioritySwitches{&model.Notify, &model.React}
-	settled := func(setting *stated[int64], name string) fabric.Fact[int64] {
-		fact := setting.fact(h, subject{name, owner}, noCongestion)
-		if fact.Gap().Reason == fabric.Denied {
-			model.Gap = fact.Gap()
+	noteDenial := func(gap fabric.Gap) {
+		if gap.Reason == fabric.Denied {
+			model.Gap = gap
 		}
-		return fact
 	}
 	for _, place := range places {
 		for _, name := range place.parameters.names() {
-			if fact := settled(place.parameters[name], name); name != unopenedFolder {
-				if model.Parameters == nil {
-					model.Parameters = map[string]fabric.Fact[int64]{}
-				}
-				model.Parameters[name] = model.Parameters[name].Or(fact)
-			}
-		}
-		for i := 0; place.switches != nil && i < len(place.switches); i++ {
-			setting, side, priority := &place.switches[i], sides[i/fabric.PriorityCount], i%fabric.PriorityCount
-			if !setting.seen() && setting.gap == nil {
+			fact := place.parameters[name].fact(h, subject{name, owner}, noCongestion)
+			if noteDenial(fact.Gap()); name == unopenedFolder {
 				continue
 			}
-			if *side == nil {
-				*side = &fabric.PrioritySwitches{}
+			if model.Parameters == nil {
+				model.Parameters = map[string]fabric.Fact[int64]{}
 			}
-			(*side)[priority] = (*side)[priority].Or(fabric.Map(settled(setting, switchNames[i]), func(n int64) bool { return n != 0 }))
+			model.Parameters[name] = model.Parameters[name].Or(fact)
+		}
+		for i, side := range [...]**fabric.PrioritySwitches{&model.Notify, &model.React} {
+			own := place.settleSide(h, i, owner)
+			for p := 0; own != nil && p < len(own); p++ {
+				noteDenial(own[p].Gap())
+			}
+			*side = firstKnown(*side, own)
 		}
 	}
 	if len(model.Parameters) > 0 && model.React == nil && model.Gap == *noCongestion {
@@ -160,9 +219,9 @@ func below[T ~uint8](fact fabric.Fact[int64], limit int64, absent fabric.Gap) fa
 	return fabric.Map(fact, func(n int64) T { return T(n) })
 }
 
-func (c *congestion) absorb(other congestion) {
+func (c *congestion) absorb(other *congestion) {
 	c.parameters.absorb(other.parameters)
-	for i := 0; other.switches != nil && i < len(other.switches); i++ {
-		c.setting(switchNames[i]).absorb(&other.switches[i])
+	for i := range c.sides {
+		c.sides[i].absorb(&other.sides[i])
 	}
 }

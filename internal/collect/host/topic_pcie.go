@@ -160,7 +160,7 @@ func (s *pciSlot) absorb(other *pciSlot) {
 	s.width.absorb(&other.width)
 	s.maxWidth.absorb(&other.maxWidth)
 	s.acs.absorb(&other.acs)
-	s.congestion.absorb(other.congestion)
+	s.congestion.absorb(&other.congestion)
 	s.errors.Absorb(&other.errors)
 }
 

@@ -27,6 +27,8 @@ type Collector struct {
 	// Used, if set, is told the first line of each block that a reader takes, or
 	// line 0 for a file that is not taken as text.
 	Used func(file string, line int)
+	// Decoded, if set, is then told the text of each such file that has one, as Text gave it.
+	Decoded func(file, text string)
 }
 
 // Collect fails if a source does, or if a file that was named cannot be used.
@@ -53,7 +55,10 @@ func (c Collector) Collect(ctx context.Context, sources ...Source) (*fabric.Fabr
 				c.Used(f.Path, line)
 			}
 		}
-		f.readers = nil
+		if f.text != "" && f.usedLines != nil {
+			c.Decoded(f.Path, f.text)
+		}
+		f.readers, f.text = nil, ""
 	}
 	model := &fabric.Fabric{}
 	for _, reader := range c.Readers {
@@ -71,7 +76,7 @@ func (c Collector) readAll(ctx context.Context, sources []Source) (files []*file
 	splitters := sync.Pool{New: func() any { return &splitter{} }}
 	visit := func(file File) error {
 		f := newFileReading(file, c.Readers)
-		files = append(files, f)
+		f.keepsText, files = c.Decoded != nil, append(files, f)
 		buffer := buffers.Get().(*bytes.Buffer)
 		buffer.Reset()
 		data, isText := f.fetch(buffer)
@@ -105,6 +110,8 @@ type fileReading struct {
 	own       bool // rocevet wrote it
 	readers   []openReader
 	usedLines []int
+	keepsText bool
+	text      string // only if keepsText
 	notes     []fabric.Note
 	left      leftover
 	failure   error // only a file that was named has one
@@ -173,7 +180,9 @@ func (f *fileReading) readText(data []byte, s *splitter) error {
 		f.own = true
 		return nil
 	}
-	f.empty = strings.TrimSpace(text) == ""
+	if f.empty = strings.TrimSpace(text) == ""; f.keepsText {
+		f.text = text
+	}
 	blocks := s.split(f.Path, text)
 	if at := slices.IndexFunc(f.readers, func(r openReader) bool { return r.ReadText(f.File, text) }); at >= 0 {
 		f.readers[at].took = true

@@ -2,16 +2,40 @@ package hostrange
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
-var (
-	number = regexp.MustCompile(`\d+`)
-	// foldable admits no character that a range could be confused with.
-	foldable = regexp.MustCompile(`^[\w./-]+$`)
-)
+// foldable admits no character that a range could be confused with.
+func foldable(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool {
+		return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./-", r)
+	})
+}
+
+// numbersIn returns where each run of digits starts and ends.
+func numbersIn(name string) (places [][2]int) {
+	for at := range len(name) {
+		switch last := len(places) - 1; {
+		case name[at] < '0' || name[at] > '9':
+		case last >= 0 && places[last][1] == at:
+			places[last][1]++
+		default:
+			places = append(places, [2]int{at, at + 1})
+		}
+	}
+	return places
+}
+
+// shapeOf puts one mark in place of each number.
+func shapeOf(name string) string {
+	for _, place := range slices.Backward(numbersIn(name)) {
+		name = name[:place[0]] + "#" + name[place[1]:]
+	}
+	return name
+}
 
 // frame is what stands around the number that varies.
 type frame struct{ before, after string }
@@ -23,7 +47,7 @@ func Fold(names []string) string { return strings.Join(Ranges(names), ",") }
 func Ranges(names []string) (ranges []string) {
 	shapes := map[string][]string{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if shape := number.ReplaceAllString(name, "#"); shape != name && foldable.MatchString(name) {
+		if shape := shapeOf(name); shape != name && foldable(name) {
 			shapes[shape] = append(shapes[shape], name)
 		} else {
 			ranges = append(ranges, name)
@@ -40,9 +64,9 @@ func Ranges(names []string) (ranges []string) {
 
 // fewestFrames finds which of the numbers in names of one shape is best left to vary.
 func fewestFrames(names []string) (fewest map[frame][]string) {
-	places := make([][][]int, len(names))
+	places := make([][][2]int, len(names))
 	for i, name := range names {
-		places[i] = number.FindAllStringIndex(name, -1)
+		places[i] = numbersIn(name)
 	}
 	for varying := range places[0] {
 		frames := map[frame][]string{}

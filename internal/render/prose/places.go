@@ -13,8 +13,8 @@ type Place struct{ Device, Part string }
 
 // Places writes "gpu[001-003] eth0, eth1". It names the first few parts and counts the rest, but never leaves a device out.
 func Places(places []Place, most int) string {
-	var parts, all []string
-	devicesOf, seen := map[string][]string{}, map[Place]bool{}
+	var parts []string
+	all, devicesOf, seen := make([]string, 0, len(places)), map[string][]string{}, make(map[Place]bool, len(places))
 	for _, place := range places {
 		if seen[place] {
 			continue

@@ -32,8 +32,6 @@ type visit struct {
 	of   reflect.Type
 }
 
-var quotingTypes = map[reflect.Type]bool{reflect.TypeFor[fabric.Note](): true, reflect.TypeFor[fabric.Gap](): true}
-
 // factBasis is the first field of each fact, which holds the words of its source or its gap.
 var (
 	factBasis, _ = reflect.TypeFor[fabric.Fact[bool]]().FieldByName("basis")
@@ -85,8 +83,8 @@ func (c comparison) same(a, b reflect.Value) bool {
 }
 
 func (c comparison) sameFields(a, b reflect.Value) bool {
-	first := 0
-	switch t := a.Type(); {
+	t, first := a.Type(), 0
+	switch {
 	case t == reflect.TypeFor[fabric.Source]() && c.cited != nil:
 		c.cited(a.FieldByName("What").String())
 	case a.NumField() > factKnown && a.Field(first).Type() == factBasis.Type:
@@ -99,7 +97,7 @@ func (c comparison) sameFields(a, b reflect.Value) bool {
 		}
 		first++
 	}
-	return c.sameFrom(first, a, b, quotingTypes[a.Type()])
+	return c.sameFrom(first, a, b, t == reflect.TypeFor[fabric.Note]() || t == reflect.TypeFor[fabric.Gap]())
 }
 
 // sameFrom compares the fields of two structs from an index on. If they quote, their strings may differ in that.

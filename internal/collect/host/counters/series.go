@@ -16,13 +16,10 @@ type Value struct {
 
 // Series collects the readings of one listing of one port.
 type Series struct {
-	readings []reading
-	whole    bool
-}
-
-type reading struct {
-	fabric.Reading // its values go by the layout
-	*layout
+	readings []fabric.Reading
+	// layouts say, for each reading, which counters its values are.
+	layouts []*layout
+	whole   bool
 }
 
 // Add records values, which name each counter at most once. They complete
@@ -35,26 +32,27 @@ func (s *Series) Add(input string, at time.Time, source fabric.Source, values []
 	completes := s.Len() > 0 && s.readings[s.Len()-1].At.Equal(at) && !slices.ContainsFunc(values, func(v Value) bool { return names.Has(v.ID) })
 	if !completes {
 		const usual = 2
-		s.readings = append(slices.Grow(s.readings, max(usual-s.Len(), 1)), reading{Reading: fabric.Reading{At: at, Source: source, Input: input}})
-		names = IDSet{}
+		s.readings = append(slices.Grow(s.readings, max(usual-s.Len(), 1)), fabric.Reading{At: at, Source: source, Input: input})
+		s.layouts, names = append(s.layouts, nil), IDSet{}
 	}
 	for _, v := range values {
 		names.Add(v.ID)
 	}
-	last, whole := &s.readings[s.Len()-1], layoutOf(names)
+	last, earlier, whole := &s.readings[s.Len()-1], s.layouts[s.Len()-1], layoutOf(names)
 	counts := make([]uint64, len(whole.ids))
 	for i, count := range last.Values {
-		counts[whole.index[last.ids[i]]] = count
+		counts[whole.index[earlier.ids[i]]] = count
 	}
 	for _, v := range values {
 		counts[whole.index[v.ID]] = v.Count
 	}
-	last.Values, last.layout = counts, whole
+	last.Values, s.layouts[s.Len()-1] = counts, whole
 }
 
 // Absorb adds the readings of another input.
 func (s *Series) Absorb(other *Series) {
-	s.readings, s.whole = append(s.readings, other.readings...), s.whole || other.whole
+	s.readings, s.layouts = append(s.readings, other.readings...), append(s.layouts, other.layouts...)
+	s.whole = s.whole || other.whole
 }
 
 // SetWhole records that a reading held every counter that the device has.
@@ -74,7 +72,7 @@ func (s *Series) last() IDSet {
 	if s.Len() == 0 {
 		return IDSet{}
 	}
-	return s.readings[s.Len()-1].IDSet
+	return s.layouts[s.Len()-1].IDSet
 }
 
 // Feeds returns the series under the driver's table. Counters that were listed
@@ -86,19 +84,14 @@ func (l *Listing) Feeds(family fabric.Driver, s *Series) (feeds []*fabric.Feed) 
 	t := l.table(family)
 	for rest := s.usable(family, t); rest != (IDSet{}); {
 		first, group := layoutOf(rest).ids[0], rest
-		for _, r := range s.readings {
+		for _, r := range s.layouts {
 			if in, out := group.split(&r.IDSet); r.Has(first) {
 				group = in
 			} else {
 				group = out
 			}
 		}
-		feed := &fabric.Feed{Columns: t.columnsOf(group), Readings: make([]fabric.Reading, 0, s.Len())}
-		for _, r := range s.readings {
-			if r.Has(first) {
-				feed.Readings = append(feed.Readings, r.selected(group))
-			}
-		}
+		feed := &fabric.Feed{Columns: t.columnsOf(group), Readings: s.selected(layoutOf(group))}
 		feed.Order()
 		feeds = append(feeds, feed)
 		_, rest = rest.split(&group)
@@ -106,27 +99,32 @@ func (l *Listing) Feeds(family fabric.Driver, s *Series) (feeds []*fabric.Feed) 
 	return feeds
 }
 
-// selected shares the values if it can, since they never change.
-func (r reading) selected(names IDSet) fabric.Reading {
-	if names != r.IDSet {
-		ids, all := layoutOf(names).ids, r.Values
-		r.Values = make([]uint64, len(ids))
-		for i, id := range ids {
-			r.Values[i] = all[r.index[id]]
+// selected returns the readings that have some counters, with only those. It shares what it can, since readings never change.
+func (s *Series) selected(wanted *layout) (readings []fabric.Reading) {
+	if !slices.ContainsFunc(s.layouts, func(l *layout) bool { return l.IDSet != wanted.IDSet }) {
+		return slices.Clip(s.readings)
+	}
+	for i, r := range s.readings {
+		if own := s.layouts[i]; own.Has(wanted.ids[0]) {
+			r.Values = make([]uint64, len(wanted.ids))
+			for at, id := range wanted.ids {
+				r.Values[at] = s.readings[i].Values[own.index[id]]
+			}
+			readings = append(readings, r)
 		}
 	}
-	return r.Reading
+	return readings
 }
 
 // usable returns the counters of the table that some reading has.
 func (s *Series) usable(family fabric.Driver, t *table) IDSet {
 	unread := t.names
-	for _, r := range s.readings {
+	for _, r := range s.layouts {
 		_, unread = unread.split(&r.IDSet)
 	}
 	_, names := t.names.split(&unread)
 	if driver.Of(family).CountsQueuesAsPriorities {
-		return withoutQueueCopies(t, names, s.readings[s.Len()-1])
+		return withoutQueueCopies(t, names, s.layouts[s.Len()-1], s.readings[s.Len()-1].Values)
 	}
 	return names
 }
@@ -134,7 +132,7 @@ func (s *Series) usable(family fabric.Driver, t *table) IDSet {
 // withoutQueueCopies drops the per-priority traffic counters that
 // mislead. They are really queue counters, so priorities that share a queue
 // repeat one value; and some firmware lists them all and never moves any.
-func withoutQueueCopies(t *table, names IDSet, last reading) IDSet {
+func withoutQueueCopies(t *table, names IDSet, last *layout, counts []uint64) IDSet {
 	type total struct {
 		counter fabric.Counter
 		count   uint64
@@ -148,7 +146,7 @@ func withoutQueueCopies(t *table, names IDSet, last reading) IDSet {
 			continue
 		}
 		if last.Has(ids[i]) {
-			this.count = last.Values[last.index[ids[i]]]
+			this.count = counts[last.index[ids[i]]]
 			counting = counting || this.count > 0
 		}
 		if traffic.Add(ids[i]); this.count > 0 && seen[this] {
