@@ -23,7 +23,7 @@ func sameModel(a, b *fabric.Fabric, cited func(string)) bool {
 }
 
 type comparison struct {
-	followed map[visit]bool // the model has circles
+	followed map[visit]bool // the model has circles, and shared parts
 	cited    func(string)
 }
 
@@ -46,12 +46,16 @@ func indexOfField(t reflect.Type, name string) int {
 
 func (c comparison) same(a, b reflect.Value) bool {
 	switch a.Kind() {
+	case reflect.String:
+		return a.String() == b.String()
+	case reflect.Bool:
+		return a.Bool() == b.Bool()
+	case reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		return a.Uint() == b.Uint()
 	case reflect.Pointer:
-		pair := visit{a.Pointer(), b.Pointer(), a.Type()}
-		if pair.a == pair.b || c.followed[pair] {
+		if !c.follows(a, b) {
 			return true
 		}
-		c.followed[pair] = true
 		return !a.IsNil() && !b.IsNil() && c.same(a.Elem(), b.Elem())
 	case reflect.Interface:
 		if a.IsNil() || b.IsNil() {
@@ -62,12 +66,18 @@ func (c comparison) same(a, b reflect.Value) bool {
 		return c.sameFields(a, b)
 	case reflect.Slice, reflect.Array:
 		same := a.Len() == b.Len()
+		if same && a.Kind() == reflect.Slice && a.Pointer() == b.Pointer() { // such as the columns of counters, which ports share
+			return true
+		}
 		for i := 0; same && i < a.Len(); i++ {
 			same = c.same(a.Index(i), b.Index(i))
 		}
 		return same
 	case reflect.Map:
 		same := a.Len() == b.Len()
+		if !c.follows(a, b) {
+			return true
+		}
 		for entry := a.MapRange(); same && entry.Next(); {
 			other := b.MapIndex(entry.Key())
 			same = other.IsValid() && c.same(entry.Value(), other)
@@ -80,6 +90,16 @@ func (c comparison) same(a, b reflect.Value) bool {
 	default:
 		return a.Equal(b)
 	}
+}
+
+// follows reports whether two pointers or maps differ, and are compared for the first time.
+func (c comparison) follows(a, b reflect.Value) bool {
+	pair := visit{a.Pointer(), b.Pointer(), a.Type()}
+	if pair.a == pair.b || c.followed[pair] {
+		return false
+	}
+	c.followed[pair] = true
+	return true
 }
 
 func (c comparison) sameFields(a, b reflect.Value) bool {
@@ -102,7 +122,7 @@ func (c comparison) sameFields(a, b reflect.Value) bool {
 
 // sameFrom compares the fields of two structs from an index on. If they quote, their strings may differ in that.
 func (c comparison) sameFrom(first int, a, b reflect.Value, quotes bool) bool {
-	for i := first; i < a.NumField(); i++ {
+	for i, count := first, a.NumField(); i < count; i++ {
 		x, y := a.Field(i), b.Field(i)
 		if !c.same(x, y) && (x.Kind() != reflect.String || !quotes || WithoutQuotations(x.String()) != WithoutQuotations(y.String())) {
 			return false

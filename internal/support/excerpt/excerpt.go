@@ -7,6 +7,7 @@
 package excerpt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,7 +21,7 @@ import (
 	"github.com/rocevet/rocevet/internal/render/progress"
 )
 
-// Reader returns the model of some of the files, given by their indexes, if they had these texts.
+// Reader returns the model of some of the files, given by their indexes, if they had these texts. Calls may run side by side.
 type Reader func(ctx context.Context, files []int, texts [][]byte) (*fabric.Fabric, error)
 
 // File is one input, as input.Text decodes it.
@@ -83,21 +84,15 @@ func (s *search) study(ctx context.Context, files []int) error {
 	var network []int
 	trees, hosts := map[string][]int{}, 0
 	progress.Stage(ctx, "Finding what was used")
-	quiet := progress.Without(ctx)
+	isHost, err := s.learnEach(ctx, files)
+	if err != nil {
+		return err
+	}
 	for _, i := range files {
-		if s.outlines[i] == nil {
-			s.outlines[i] = outlineOf(s.files[i].Text)
-		}
-		model, err := s.learn(quiet, []int{i})
-		if err != nil {
-			return err
-		}
-		progress.Count(ctx)
-		isHost := len(model.Devices) == 1 && model.Devices[0].Kind == fabric.Host
 		switch root, original := input.SystemPath(s.files[i].Path); {
 		case original != "":
 			trees[root] = append(trees[root], i)
-		case !isHost:
+		case !isHost[i]:
 			network = append(network, i)
 		case hosts < sampledHosts:
 			network, hosts = append(network, i), hosts+1
@@ -111,27 +106,64 @@ func (s *search) study(ctx context.Context, files []int) error {
 		groups = append(groups, files)
 	}
 	for _, group := range groups {
-		if _, err := s.learn(quiet, group); err != nil {
+		if _, err := s.learn(progress.Without(ctx), group); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// learnEach learns from each file alone, and returns which files are those of hosts. JSON and other texts have few
+// classes in common, so the two kinds are learnt side by side.
+func (s *search) learnEach(ctx context.Context, files []int) (isHost []bool, _ error) {
+	kinds := fabric.GroupBy(files, func(i int) bool { return strings.HasPrefix(s.files[i].Text, "{") })
+	isHost, learnt := make([]bool, len(s.files)), make([]search, len(kinds))
+	failures := parallel.Map(len(kinds), func(kind int) error {
+		own := &learnt[kind]
+		*own = *s
+		own.needed = maps.Clone(s.needed)
+		for _, i := range kinds[kind] {
+			if s.outlines[i] == nil {
+				s.outlines[i] = outlineOf(s.files[i].Text)
+			}
+			model, err := own.learn(progress.Without(ctx), []int{i})
+			if err != nil {
+				return err
+			}
+			isHost[i] = len(model.Devices) == 1 && model.Devices[0].Kind == fabric.Host
+			progress.Count(ctx)
+		}
+		return nil
+	})
+	for _, own := range learnt {
+		maps.Copy(s.needed, own.needed)
+	}
+	return isHost, cmp.Or(failures...)
+}
+
 type search struct {
 	read     Reader
 	files    []File
 	outlines []*outline // of the files that are studied; each is three times as large as its text
-	spare    sync.Pool  // of outlines, for the other files
 	needed   map[class]bool
 }
 
 func (s *search) render(ctx context.Context, group []int, kept func(class) bool) (texts [][]byte, shapes []class) {
 	shapes = make([]class, len(group))
-	return parallel.Map(len(group), func(i int) (text []byte) {
-		s.withOutline(group[i], func(o *outline) { text, shapes[i] = o.render(kept), o.shape })
-		progress.Count(ctx)
-		return text
+	spare := sync.Pool{New: func() any { return &outline{} }} // for the files that are not studied
+	return parallel.Map(len(group), func(i int) []byte {
+		defer progress.Count(ctx)
+		if o := s.outlines[group[i]]; o != nil {
+			shapes[i] = o.shape
+			return o.render(kept)
+		}
+		o := spare.Get().(*outline)
+		defer spare.Put(o)
+		if o.draw(s.files[group[i]].Text); o.shape != o.decidedFor || len(o.stays) != len(o.pieces) {
+			o.decide(kept)
+		}
+		shapes[i] = o.shape
+		return o.renderAsDecided()
 	}), shapes
 }
 
@@ -139,21 +171,6 @@ func (s *search) render(ctx context.Context, group []int, kept func(class) bool)
 func (s *search) modelOf(ctx context.Context, group []int, kept func(class) bool) (*fabric.Fabric, error) {
 	texts, _ := s.render(ctx, group, kept)
 	return s.read(ctx, group, texts)
-}
-
-// withOutline lends out the outline of a file.
-func (s *search) withOutline(file int, use func(*outline)) {
-	if o := s.outlines[file]; o != nil {
-		use(o)
-		return
-	}
-	o, found := s.spare.Get().(*outline)
-	if !found {
-		o = &outline{}
-	}
-	o.draw(s.files[file].Text)
-	use(o)
-	s.spare.Put(o)
 }
 
 // keepWords keeps the words that a report cites anyway, so that a command stays readable even if its output alone would do.

@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,9 @@ type outline struct {
 	pieces []piece
 	// shape is shared by texts that have the same classes in the same order.
 	shape class
+	// stays says, for each piece of a text of the shape decidedFor, whether it is kept.
+	stays      []bool
+	decidedFor class
 	// words are those that scan found last.
 	words []word
 }
@@ -146,19 +150,34 @@ func (o *outline) addWords(line class) {
 
 // render returns the text without the pieces of the classes that are not kept.
 func (o *outline) render(kept func(class) bool) []byte {
-	return o.appendPieces(make([]byte, 0, len(o.text)), 0, int32(len(o.pieces)), 0, int32(len(o.text)), kept)
+	o.decide(kept)
+	return o.renderAsDecided()
+}
+
+// decide passes over the pieces within one that goes.
+func (o *outline) decide(kept func(class) bool) {
+	o.stays, o.decidedFor = slices.Grow(o.stays[:0], len(o.pieces))[:len(o.pieces)], o.shape
+	for i := 0; i < len(o.pieces); i++ {
+		if o.stays[i] = kept(o.pieces[i].class); !o.stays[i] {
+			i = int(o.pieces[i].after) - 1
+		}
+	}
+}
+
+func (o *outline) renderAsDecided() []byte {
+	return o.appendPieces(make([]byte, 0, len(o.text)), 0, int32(len(o.pieces)), 0, int32(len(o.text)))
 }
 
 // appendPieces appends the text from at to end, in which lie the pieces from first to after.
-func (o *outline) appendPieces(out []byte, first, after, at, end int32, kept func(class) bool) []byte {
+func (o *outline) appendPieces(out []byte, first, after, at, end int32) []byte {
 	for i := first; i < after; i = o.pieces[i].after {
 		p := o.pieces[i]
 		out, at = append(out, o.text[at:p.start]...), p.end
 		switch text := o.text[p.start:p.end]; {
-		case p.kind == memberKind && kept(p.class):
-			out = o.appendMember(out, i, after, kept)
-		case kept(p.class):
-			out = o.appendPieces(out, i+1, p.after, p.start, p.end, kept)
+		case p.kind == memberKind && o.stays[i]:
+			out = o.appendMember(out, i, after)
+		case o.stays[i]:
+			out = o.appendPieces(out, i+1, p.after, p.start, p.end)
 		case p.kind == wordKind:
 			for range text {
 				out = append(out, mask)
@@ -173,14 +192,14 @@ func (o *outline) appendPieces(out []byte, first, after, at, end int32, kept fun
 }
 
 // appendMember writes a comma only between members that stay.
-func (o *outline) appendMember(out []byte, i, after int32, kept func(class) bool) []byte {
+func (o *outline) appendMember(out []byte, i, after int32) []byte {
 	p := o.pieces[i]
 	if first := int32(o.skipSpace(int(p.start))); o.text[first] == ',' {
 		out, p.start = append(out, o.text[p.start:first]...), first+1
 	}
-	out = o.appendPieces(out, i+1, p.after, p.start, p.end, kept)
+	out = o.appendPieces(out, i+1, p.after, p.start, p.end)
 	for next := p.after; next < after; next = o.pieces[next].after {
-		if kept(o.pieces[next].class) {
+		if o.stays[next] {
 			return append(out, ',')
 		}
 	}
