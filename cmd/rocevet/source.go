@@ -134,7 +134,7 @@ func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, profile *profile
 
 // collectSooner keeps the heap of a fleet from doubling between collections, for a few percent more time. GOGC overrides it.
 func collectSooner() {
-	const growthPercent = 55
+	const growthPercent = 50
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(growthPercent)
 	}

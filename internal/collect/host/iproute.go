@@ -130,13 +130,17 @@ func (h *host) readRoutes(routes []snapshot.Route, table string, source fabric.S
 			tables[name] = nil
 		}
 	}
+	tables[table] = slices.Grow(tables[table], len(routes))
 	for _, route := range routes {
 		if name := tableName(cmp.Or(route.Table, table)); name != "local" {
 			tables[name] = appendHops(tables[name], route)
 		}
 	}
 	for name, hops := range tables {
-		h.network.tables.of(name).set(h, slices.Clone(hops), source) // without the room to grow
+		if len(hops) < cap(hops) {
+			hops = append([]fabric.HostRoute(nil), hops...) // without the room to grow
+		}
+		h.network.tables.of(name).set(h, hops, source)
 	}
 }
 

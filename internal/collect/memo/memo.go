@@ -11,7 +11,7 @@ import (
 
 // These bound the memory of one function: it forgets all at maxResults, and never remembers a longer text.
 const (
-	maxResults = 4096
+	maxResults = 16384
 	maxText    = 512
 )
 

@@ -191,6 +191,7 @@ func (db *database) remove(table, key, name string) {
 
 // pack returns the tables that a plan reads or edits.
 func (db *database) pack() fabric.PackedTables {
+	var keys []string
 	const usualPerPort = 256 // bytes
 	packer := fabric.NewTablePacker(usualPerPort * len(db.tables[tablePort]))
 	for _, table := range []string{
@@ -199,7 +200,9 @@ func (db *database) pack() fabric.PackedTables {
 	} {
 		packer.Table(table, len(db.tables[table]))
 		var previous *entry
-		for _, key := range slices.Sorted(maps.Keys(db.tables[table])) {
+		keys = slices.AppendSeq(keys[:0], maps.Keys(db.tables[table]))
+		slices.Sort(keys)
+		for _, key := range keys {
 			e := db.tables[table][key]
 			if e.isLike(previous) {
 				packer.Repeat(key)

@@ -198,8 +198,12 @@ func (b *builder) findUnattached() {
 		{tableWRED, tableQueue, "wred_profile"},
 		{tableDSCPToTC, tablePortQoS, "dscp_to_tc_map"},
 	} {
-		users := slices.Collect(maps.Values(b.db.tables[use.user]))
-		used := slices.ContainsFunc(users, func(e *entry) bool { return e.has(use.field) || e.strange != 0 })
+		used := false
+		for _, e := range b.db.tables[use.user] {
+			if used = e.has(use.field) || e.strange != 0; used {
+				break
+			}
+		}
 		for _, e := range b.db.entries(use.table) {
 			if b.whole && !used && e.key != unreadableKey {
 				b.defect(fabric.Defect{Kind: fabric.Unattached, Object: e.table + " " + e.key, Source: e.source()})

@@ -83,26 +83,27 @@ func (b *builder) ownCard(name string, entries []*entry) string {
 }
 
 func (b *builder) indexEntry(e *entry, card string) {
-	parts := strings.Split(e.key, "|")
-	if len(parts) == chassisKeyParts {
+	key := e.key
+	if strings.Count(key, "|") == chassisKeyParts-1 {
+		parts := strings.SplitN(key, "|", 3)
 		if card == "" {
 			// The queue may be this card's or another's.
 			e = &entry{table: e.table, key: e.key, file: e.file, line: e.line, strange: e.line}
 		} else if !strings.EqualFold(parts[0], card) {
 			return
 		}
-		parts = parts[2:]
+		key = parts[2]
 	}
-	indexes, ok := []int{wholePort}, len(parts) == 1
+	ports, numbers, hasNumbers := strings.Cut(key, "|")
+	indexes, ok := []int{wholePort}, !hasNumbers
 	if e.table != tablePortQoS && e.table != tableWatchdog {
-		indexes, ok = switches.ParseNumbers(parts[len(parts)-1], maxQueues)
-		ok = ok && len(parts) == 2
+		indexes, ok = switches.ParseNumbers(numbers, maxQueues)
 	}
 	if !ok && e.key != unreadableKey {
 		b.note(fabric.NoteNotUnderstood, e.source(), fmt.Sprintf("the key of %s does not name a port, or its queues or groups", e))
 		e, indexes = &entry{table: e.table, key: e.key, strange: e.line}, []int{wholePort}
 	}
-	for port := range strings.SplitSeq(parts[0], ",") {
+	for port := range strings.SplitSeq(ports, ",") {
 		for _, index := range indexes {
 			if index >= switches.MaxClasses {
 				continue

@@ -59,7 +59,7 @@ func configParts(file string, values []node) (parts []switches.Part) {
 			}
 			if !d.isPatch && db.isWhole() {
 				part.Role, part.Parsed = switches.Whole, db
-				part.Unit = db.metadata().text("asic_name") + " " + db.entries(tablePort)[0].key
+				part.Unit = db.metadata().text("asic_name") + " " + db.first(tablePort).key
 			}
 			if part.Role == switches.Whole || d.isRelevant() {
 				parts = append(parts, part)

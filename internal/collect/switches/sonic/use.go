@@ -52,7 +52,7 @@ func parentOf(name string) string {
 
 func descriptionsOf(db *database) topology.Descriptions {
 	descriptions := topology.Descriptions{}
-	for _, e := range db.entries(tablePort) {
+	for _, e := range db.tables[tablePort] {
 		if text := e.text(fieldDescription); text != "" {
 			descriptions[e.key] = strings.Clone(text)
 		}

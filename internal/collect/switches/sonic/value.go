@@ -128,7 +128,7 @@ func (b *builder) numberMap(e *entry, keys, values int) numberMap {
 	if known, ok := b.maps[e]; ok {
 		return known
 	}
-	result, strange := numberMap{}, e.strange
+	result, strange := make(numberMap, keys), e.strange
 	asValue := number[int](fmt.Sprintf("a number from 0 to %d", values-1), 0, int64(values-1))
 	for _, f := range e.fields {
 		listed, ok := switches.ParseNumbers(f.name, keys)
