@@ -51,14 +51,14 @@ func (a *view) railsOf(d *fabric.Device) []*fabric.Port {
 }
 
 // groupHosts returns the hosts that are meant to be alike.
-func (v *view) groupHosts() []*likeness.Group {
-	if v.model.Way != nil || len(v.model.Devices) < likeness.LeastPeers {
+func (a *view) groupHosts() []*likeness.Group {
+	if a.model.Way != nil || len(a.model.Devices) < likeness.LeastPeers {
 		return nil
 	}
 	var hosts []likeness.Host
-	for _, d := range v.model.Devices {
+	for _, d := range a.model.Devices {
 		if d.Kind == fabric.Host {
-			hosts = append(hosts, likeness.Host{Device: d, Rails: v.railsOf(d), Role: v.roleOn(d).Name})
+			hosts = append(hosts, likeness.Host{Device: d, Rails: a.railsOf(d), Role: a.roleOn(d).Name})
 		}
 	}
 	return likeness.Groups(hosts)

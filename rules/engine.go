@@ -27,6 +27,8 @@ type Options struct {
 	Only *Selection
 	// FailOnWarn lets a warning make the verdict not ready.
 	FailOnWarn bool
+	// Digest, unless it is empty, is what the profile's method of that name gives. It spares a caller that judges again and again.
+	Digest string
 }
 
 // view is all that a check may look at. It does not change once the scope is chosen.
@@ -81,7 +83,7 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 	}
 	a := newAudit(model, profile, options)
 	if options.All && len(model.Devices) == 1 { // as for an exporter, which judges again and again
-		a.result.Findings = make([]Finding, 0, len(a.inScope)*len(catalogue()))
+		a.result.Findings = make([]Finding, 0, usualFindings(len(a.inScope)))
 	}
 	a.runAll(a.tasks())
 	for _, t := range topics {
@@ -93,14 +95,25 @@ func Judge(model *fabric.Fabric, profile *profiles.Profile, options Options) *Re
 	return &a.result
 }
 
+// usualFindings is about how many the checks of one host with so many ports give.
+func usualFindings(ports int) (count int) {
+	for i := range topics {
+		count += len(topics[i].hosts) + len(topics[i].whole) + ports*(len(topics[i].hostPorts)+min(len(topics[i].across), 1))
+	}
+	return count
+}
+
 func newAudit(model *fabric.Fabric, profile *profiles.Profile, options Options) *audit {
 	a := &audit{answered: map[deviceRule]bool{}, view: &view{
 		model: model, profile: profile, options: options, graph: routing.NewGraph(model), subnets: mtuchoice.Of(model),
 		peers: make(map[*fabric.Port]fabric.Endpoint, 2*len(model.Links)), inScope: make(map[*fabric.Port]bool, 2*len(model.Links)),
 	}}
 	a.hostGroups = sync.OnceValue(a.groupHosts)
+	if options.Digest == "" {
+		options.Digest = profile.Digest()
+	}
 	a.result = Result{
-		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.NewestRevision()), profile.Digest()},
+		Profile:  ProfileIdentity{profile.Name, cmp.Or(profile.Revision, profiles.NewestRevision()), options.Digest},
 		Findings: []Finding{},
 		Devices:  []DeviceVerdict{},
 		Coverage: Coverage{Statuses: map[Status]int{}, NotSeen: []string{}, OutOfScope: []UnjudgedPort{}, Notes: []Note{}},

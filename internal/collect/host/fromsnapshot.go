@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -78,12 +77,13 @@ func (h *host) readSnapshot(s *snapshot.Snapshot) {
 
 func (h *host) readSettings(s *snapshot.Settings) {
 	// In sorted order a device's link to its PCI function comes before the files behind it.
-	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
-		f := file{h: h, path: name, text: s.Files[name], siblings: true}
+	var f file // one for all, since its readers keep it only while they run
+	for _, name := range sortedKeys(s.Files) {
+		f = file{h: h, path: name, text: s.Files[name], siblings: true}
 		f.read()
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Errors)) {
-		f := file{h: h, path: name, text: s.Errors[name], failed: true}
+	for _, name := range sortedKeys(s.Errors) {
+		f = file{h: h, path: name, text: s.Errors[name], failed: true}
 		f.read()
 	}
 	h.flushCounters()
@@ -182,7 +182,7 @@ func (h *host) readDevice(s *snapshot.Device) {
 }
 
 func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
-	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+	for _, name := range sortedKeys(s.Files) {
 		f := file{h: h, path: name, text: s.Files[name], at: s.At, source: fabric.Source{File: path.Dir(name)}, siblings: true}
 		f.read()
 	}
@@ -213,13 +213,13 @@ func (h *host) readSample(d *rdmaDevice, s *snapshot.Sample) {
 	default:
 		return
 	}
-	values := make([]counters.Value, 0, min(len(s.Values), 128))
+	values := make([]counters.Value, 0, 128)
 	for name, count := range s.Values {
 		if id, used := listing.Lookup(name); used {
 			values = append(values, counters.Value{ID: id, Count: count})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Unread)) {
+	for _, name := range sortedKeys(s.Unread) {
 		if _, read := s.Values[name]; !read && listing.Uses(name) {
 			id, _ := listing.Lookup(name)
 			values = append(values, counters.Value{ID: id, Count: fabric.Missing})

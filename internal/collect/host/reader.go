@@ -79,8 +79,8 @@ func (c *fileClaims) Read(block input.Block) (bool, error) {
 	}
 	log, hasLog := c.readLog(block, recognised)
 	outputs := recognised
-	if others := append(log, asides(block, recognised)...); others != nil {
-		outputs = append(others, recognised...)
+	if inPassing := asides(block, recognised); len(log)+len(inPassing) > 0 {
+		outputs = slices.Concat(log, inPassing, recognised)
 	}
 	if isLoose {
 		c.loose = folder{path: block.Group, outputs: outputs}

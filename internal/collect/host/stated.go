@@ -157,11 +157,14 @@ func (s *statedByName[T]) absorb(other statedByName[T]) {
 	}
 }
 
-func (s statedByName[T]) names() []string {
-	if len(s) == 0 {
+// sortedKeys is slices.Sorted of the keys, without the garbage of a list that grows.
+func sortedKeys[V any](byName map[string]V) []string {
+	if len(byName) == 0 {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(s))
+	keys := slices.AppendSeq(make([]string, 0, len(byName)), maps.Keys(byName))
+	slices.Sort(keys)
+	return keys
 }
 
 // facts settles each setting. A note calls it by what, followed by its name.
@@ -170,7 +173,7 @@ func (s statedByName[T]) facts(h *host, what string) map[string]fabric.Fact[T] {
 		return nil
 	}
 	facts := make(map[string]fabric.Fact[T], len(s))
-	for _, name := range s.names() {
+	for _, name := range sortedKeys(s) {
 		facts[name] = s[name].fact(h, subject{what + name, h.name}, nil)
 	}
 	return facts

@@ -181,7 +181,7 @@ func (h *host) congestionModel(owner string, family fabric.Driver, places ...*co
 		}
 	}
 	for _, place := range places {
-		for _, name := range place.parameters.names() {
+		for _, name := range sortedKeys(place.parameters) {
 			fact := place.parameters[name].fact(h, subject{name, owner}, noCongestion)
 			if noteDenial(fact.Gap()); name == unopenedFolder {
 				continue

@@ -9,7 +9,7 @@ import (
 func TestAResultIsComputedOnceUntilThereAreTooMany(t *testing.T) {
 	calls := 0
 	double := Of(func(n int) int { calls++; return 2 * n })
-	if double(7) != 14 || double(7) != 14 || calls != 1 {
+	if first, again := double(7), double(7); first != 14 || again != 14 || calls != 1 {
 		t.Fatalf("7 was doubled %d times", calls)
 	}
 	for n := range maxResults {

@@ -88,14 +88,14 @@ func (f families) addCounters(p port, widen widener, counted map[*fabric.Feed]bo
 // latest adds up the last values of a key's columns, unless one was not read.
 func latest(feed *fabric.Feed, key fabric.Key, value func(fabric.Column, uint64) uint64) (total uint64, ok bool) {
 	raw := feed.Readings[len(feed.Readings)-1].Values
-	for i, column := range feed.Columns {
-		if column.Key != key {
+	for i := range feed.Columns {
+		if feed.Columns[i].Key != key {
 			continue
 		}
 		if raw[i] == fabric.Missing {
 			return 0, false
 		}
-		total += value(column, raw[i])
+		total += value(feed.Columns[i], raw[i])
 	}
 	return total, true
 }

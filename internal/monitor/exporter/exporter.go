@@ -127,7 +127,11 @@ func (e *Exporter) Sample(ctx context.Context) *Judgement {
 	before := e.latest.Load()
 	j.Reads = keepReadTimes(j.Reads, before.Reads)
 	if j.Err == nil {
-		j.Result = rules.Judge(j.Model, j.Profile, rules.Options{Now: j.At, All: true})
+		options := rules.Options{Now: j.At, All: true}
+		if before.Profile == j.Profile && before.Result != nil {
+			options.Digest = before.Result.Profile.Digest
+		}
+		j.Result = rules.Judge(j.Model, j.Profile, options)
 		j.series = e.describe(j)
 	}
 	e.latest.Store(j)

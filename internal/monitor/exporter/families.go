@@ -64,7 +64,11 @@ func (l labels) withKnown(name, value string) labels {
 // once for each sample, where a registry would check and sort them at each scrape.
 type families map[string]*dto.MetricFamily
 
-var commonGauges = map[float64]*dto.Gauge{0: {Value: new(0.0)}, 1: {Value: new(1.0)}}
+// Most series have one of these values.
+var (
+	commonGauges = [...]*dto.Gauge{{Value: new(0.0)}, {Value: new(1.0)}}
+	zeroCounter  = &dto.Counter{Value: new(0.0)}
+)
 
 func (f families) add(m metric, about labels, value float64) {
 	family := f[m.name]
@@ -75,13 +79,19 @@ func (f families) add(m metric, about labels, value float64) {
 		}
 		f[m.name] = family
 	}
-	series := &dto.Metric{Label: about}
-	if family.GetType() == dto.MetricType_COUNTER {
-		series.Counter = &dto.Counter{Value: new(value)}
-	} else if series.Gauge = commonGauges[value]; series.Gauge == nil {
-		series.Gauge = &dto.Gauge{Value: new(value)}
+	family.Metric = append(family.Metric, newSeries(family.GetType(), about, value))
+}
+
+func newSeries(kind dto.MetricType, about labels, value float64) *dto.Metric {
+	switch {
+	case kind == dto.MetricType_COUNTER && value == 0:
+		return &dto.Metric{Label: about, Counter: zeroCounter}
+	case kind == dto.MetricType_COUNTER:
+		return &dto.Metric{Label: about, Counter: &dto.Counter{Value: new(value)}}
+	case value == 0 || value == 1:
+		return &dto.Metric{Label: about, Gauge: commonGauges[int(value)]}
 	}
-	family.Metric = append(family.Metric, series)
+	return &dto.Metric{Label: about, Gauge: &dto.Gauge{Value: new(value)}}
 }
 
 func (f families) sorted() []*dto.MetricFamily {

@@ -136,8 +136,12 @@ func systemLabels(model *fabric.Fabric) map[string]string {
 
 func (f families) addRules(j *Judgement, systems map[string]string) {
 	type subject struct{ rule, system, netdev string }
-	subjects := make([]subject, 0, len(j.Result.Findings))
-	statuses := make(map[subject]rules.Status, len(j.Result.Findings))
+	type graded struct {
+		subject
+		status rules.Status
+	}
+	subjects := make([]graded, 0, len(j.Result.Findings))
+	places := make(map[subject]int, len(j.Result.Findings))
 	for i := range j.Result.Findings {
 		finding := &j.Result.Findings[i]
 		about := subject{rule: finding.Rule}
@@ -145,17 +149,15 @@ func (f families) addRules(j *Judgement, systems map[string]string) {
 		if system, isDevice := systems[finding.Device]; isDevice {
 			about.system, about.netdev = system, finding.Port
 		}
-		before, seen := statuses[about]
-		if !seen {
-			subjects = append(subjects, about)
-		}
-		if finding.Status.Compare(before) > 0 {
-			statuses[about] = finding.Status
+		if at, seen := places[about]; !seen {
+			places[about], subjects = len(subjects), append(subjects, graded{about, finding.Status})
+		} else if finding.Status.Compare(subjects[at].status) > 0 {
+			subjects[at].status = finding.Status
 		}
 	}
 	netdev, rule, status := newPairs("netdev"), newPairs("rule"), newPairs("status")
 	for _, about := range subjects {
-		f.add(ruleStatus, labels{netdev.of(about.netdev), rule.of(about.rule), status.of(string(statuses[about]))}.withKnown("system",
+		f.add(ruleStatus, labels{netdev.of(about.netdev), rule.of(about.rule), status.of(string(about.status))}.withKnown("system",
 			about.system), 1)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rocevet/rocevet/internal/collect/host"
 	"github.com/rocevet/rocevet/internal/collect/lazyregexp"
+	"github.com/rocevet/rocevet/internal/collect/memo"
 	"github.com/rocevet/rocevet/internal/fabric"
 )
 
@@ -27,7 +28,8 @@ type subject struct {
 
 func (s subject) locate(pattern string) string {
 	if strings.Contains(pattern, "{") {
-		pattern = strings.NewReplacer("{device}", s.device, "{port}", s.port, "{address}", s.address).Replace(pattern)
+		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "{port}", s.port), "{address}", s.address)
+		pattern = strings.ReplaceAll(pattern, "{device}", s.device)
 	}
 	if path.IsAbs(pattern) {
 		return pattern
@@ -99,6 +101,8 @@ func linesWith(wanted, text string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.Contains(line, wanted) }), "\n")
 }
 
+var compiled = memo.Of(lazyregexp.MustCompile)
+
 // partsOf returns the first match on each line.
 func partsOf(part *lazyregexp.Regexp, text string) string {
 	var parts strings.Builder
@@ -117,7 +121,7 @@ func (r *recorder) fileBeside(name string, file *host.KernelFile) {
 	}
 	text, err := readText(filepath.Join(filepath.Dir(r.tree.root), name))
 	if file.Part != "" && err == nil {
-		text = partsOf(lazyregexp.MustCompile(file.Part), text)
+		text = partsOf(compiled(file.Part), text)
 	}
 	if text = strings.TrimSpace(linesWith(file.Only, text)); err == nil && text != "" {
 		r.Files[name] = text

@@ -64,7 +64,7 @@ func newSettingsReader(root, name string) *settingsReader {
 
 func (s *settingsReader) read(r *round) (settings, error) {
 	now := s.readHints(r)
-	if changed := !reflect.DeepEqual(now, s.hints); changed || r.isDue(s.surveyed) {
+	if changed := !now.equal(s.hints); changed || r.isDue(s.surveyed) {
 		s.surveyed = time.Time{}
 		if err := s.survey(r, changed); err != nil {
 			return settings{}, err
@@ -75,13 +75,18 @@ func (s *settingsReader) read(r *round) (settings, error) {
 			now = after
 		}
 		s.surveyed, s.hints = r.at, now
+		s.found.current = snapshot.Settings{Files: joined(s.found.slow.Files, now.files), Errors: joined(s.found.slow.Errors, now.errors)}
 	}
 	read := s.found
-	read.current = snapshot.Settings{Files: joined(read.slow.Files, now.files), Errors: joined(read.slow.Errors, now.errors)}
 	for _, n := range s.netdevs {
 		read.current.Netdevs = append(read.current.Netdevs, n.query(r))
 	}
 	return read, nil
+}
+
+func (h changeHints) equal(other changeHints) bool {
+	return maps.Equal(h.files, other.files) && maps.Equal(h.errors, other.errors) && slices.Equal(h.gids, other.gids) &&
+		reflect.DeepEqual(h.links, other.links)
 }
 
 func sameSubjects(a, b changeHints) bool {
