@@ -34,7 +34,12 @@ const (
 	RoCEMode     // `qos roce`, or a setting under it other than the mode (Cumulus)
 	RoCELossless // its mode, stated as lossless
 	RoCELossy    // its mode, stated as lossy
+
+	formCount
 )
+
+// This does not compile once there are more forms than a Fact has room for.
+const _ = (formCount - 1) << originBits
 
 // In returns the same place as a statement of that form.
 func (s Source) In(form Form) Source {

@@ -46,6 +46,10 @@ var meanings = map[string]string{
 	"Port module event[error]: module 0, Cable error, Power budget exceeded":                          "more power",
 	"nvme nvme0: rdma_resolve_addr wait failed (-104).":                                               "could not connect",
 	"nvmet: ctrl 1 keep-alive timer (5 seconds) expired!":                                             "broke",
+	"E rdma_context.cpp:1] Failed to register memory 0x7f00: Bad address [14]":                        "could not register",
+	"ibv_reg_mr failed, Bad address":                                                                  "could not register",
+	"librdmacm: Fatal: no RDMA devices found":                                                         "found no RDMA device",
+	"CMA: unable to get RDMA device list":                                                             "found no RDMA device",
 
 	// These are on healthy hosts, or are not about RDMA.
 	"nvmet: ctrl 1 start keep-alive timer for 5 secs":                       "",

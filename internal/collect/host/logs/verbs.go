@@ -146,8 +146,12 @@ var verbsSigns = []sign{
 		"The module rdma_ucm is not loaded, there is no RDMA device, libibverbs lacks its provider, "+
 			"or a container was not given /dev/infiniband/rdma_cm.",
 		"run `modprobe rdma_ucm` on the host", auditHere), `fail`, "rdma_create_event_channel", "rdma_get_devices"),
-	row(cannotRegisterGPU, `\) failed|failed with|failed:`, "ibv_reg_mr", "ibv_reg_dmabuf_mr"),
+	row(cannotRegisterGPU, `\) failed|failed(?: with|:|, bad address)`, "ibv_reg_mr", "ibv_reg_dmabuf_mr"),
+	row(cannotRegisterGPU, `0x[0-9a-f]+: .*\[\d+\]`, "failed to register memory"), // Mooncake
 	row(noDevice, `failed`, "ibv_open_device"),
+	row(meaning(fabric.Worrying, "librdmacm found no RDMA device, so the program may have gone on over TCP",
+		"The driver or its library is missing, or a container was not given /dev/infiniband.", auditHere),
+		`cma:|librdmacm:`, "unable to get rdma device list", "no rdma devices found"),
 	row(rejected, `error|fail|received`, "rdma_cm_event_rejected"),
 	row(unreachable, `error|fail|received`, "rdma_cm_event_unreachable", "rdma_cm_event_connect_error"),
 	row(noRDMARoute, "", "rdma_cm_event_addr_error", "rdma_cm_event_route_error"),
