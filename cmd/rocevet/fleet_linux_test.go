@@ -30,11 +30,20 @@ func writeFleet(tb testing.TB, cluster *railcluster.Cluster) fleet {
 	return f
 }
 
+// cached reads the fleet's files, so that the next command does not time the disk. Some virtual machines drop idle pages within seconds.
+func (f fleet) cached(tb testing.TB) fleet {
+	new(cost).run(tb, f, `^$`, "sh", "-c", "cat hosts/* switches/* >/dev/null")
+	return f
+}
+
 // cost is what the runs of one command took.
 type cost struct {
+	runs      int
 	wall      time.Duration // of all runs
 	megabytes float64       // the highest peak of resident memory
 }
+
+func (c *cost) meanSeconds() float64 { return c.wall.Seconds() / float64(c.runs) }
 
 // run adds one run of a command in the fleet's folder. It must succeed, and print what the pattern matches.
 func (c *cost) run(tb testing.TB, f fleet, pattern string, args ...string) {
@@ -44,6 +53,7 @@ func (c *cost) run(tb testing.TB, f fleet, pattern string, args ...string) {
 	start := time.Now()
 	err := command.Run()
 	c.wall += time.Since(start)
+	c.runs++
 	if err != nil || !regexp.MustCompile(pattern).Match(out.Bytes()) {
 		tb.Fatalf("%v: %v; want %s in:\n%.2000s", args, err, pattern, &out)
 	}
@@ -85,31 +95,39 @@ func BenchmarkFleet(b *testing.B) {
 	syscall.Sync() // so that no command competes with the writing of these files
 
 	var words, audit, diff, bundle, tune, infer, largeAudit cost
-	for b.Loop() {
-		words.countWords(b, small)
+	// Every ratio rests on these two short runs, so they are repeated between all the others.
+	yardsticks := func() {
+		words.countWords(b, small.cached(b))
 		audit.audit(b, small)
-		diff.run(b, small, `24\.10-1\.1\.4`, "rocevet", "diff", ".", later.folder)
+	}
+	for b.Loop() {
+		yardsticks()
+		diff.run(b, small, `24\.10-1\.1\.4`, "rocevet", "diff", ".", later.cached(b).folder)
+		yardsticks()
 		bundle.run(b, small, `of 1194 `, "rocevet", "bundle", "--profile", "site.yaml", "hosts", "switches", "-o", filepath.Join(b.TempDir(), "case.tar.gz"))
+		yardsticks()
 		tune.run(b, small, `on 154 devices`, "rocevet", "tune", "--profile", "site.yaml", "hosts", "switches")
+		yardsticks()
 		infer.run(b, small, `roles:`, "rocevet", "profile", "infer", "hosts", "switches")
-		largeAudit.audit(b, large)
+		yardsticks()
+		largeAudit.audit(b, large.cached(b))
 	}
 	b.ReportMetric(0, "ns/op")
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	row := func(name string, c cost, ratios ...string) {
-		fmt.Fprintf(table, "%s\t%.2f s\t%.0f MB\t%s\n", name, c.wall.Seconds()/float64(b.N), c.megabytes, strings.Join(ratios, "; "))
+		fmt.Fprintf(table, "%s\t%.2f s\t%.0f MB\t%s\n", name, c.meanSeconds(), c.megabytes, strings.Join(ratios, "; "))
 	}
 	timesAudit := func(c cost, goal int) string {
-		return fmt.Sprintf("%.1f times the audit (goal %d)", c.wall.Seconds()/audit.wall.Seconds(), goal)
+		return fmt.Sprintf("%.1f times the audit (goal %d)", c.meanSeconds()/audit.meanSeconds(), goal)
 	}
 	perThousand := func(c cost, f fleet) string {
 		return fmt.Sprintf("%.0f MB for 1,000 hosts (goal 250)", c.megabytes*1000/float64(len(f.Hosts)))
 	}
 	fmt.Fprintln(table)
 	// A child starts with the peak of its parent, which hides the little that wc takes.
-	fmt.Fprintf(table, "wc -w, 1,040 hosts\t%.2f s\t\t\n", words.wall.Seconds()/float64(b.N))
-	row("audit", audit, fmt.Sprintf("%.1f times wc (goal 3)", audit.wall.Seconds()/words.wall.Seconds()), perThousand(audit, small))
+	fmt.Fprintf(table, "wc -w, 1,040 hosts\t%.2f s\t\t\n", words.meanSeconds())
+	row("audit", audit, fmt.Sprintf("%.1f times wc (goal 3)", audit.meanSeconds()/words.meanSeconds()), perThousand(audit, small))
 	row("diff", diff, timesAudit(diff, 3))
 	row("bundle", bundle, timesAudit(bundle, 3))
 	row("tune", tune, timesAudit(tune, 3))
