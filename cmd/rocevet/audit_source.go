@@ -80,8 +80,7 @@ func (f *auditSource) read(cmd *cobra.Command, inputs []string, profile *profile
 		}
 		sources = append(sources, recorded)
 	}
-	collectSooner()
-	return collect.Read(cmd.Context(), collect.Options{Hypervisor: options.Hypervisor}, sources...)
+	return collect.Read(cmd.Context(), collect.Options{Hypervisor: options.Hypervisor, Assembling: collectSooner}, sources...)
 }
 
 // recordFleet returns the source of the recordings. It is empty if they were saved among the inputs.

@@ -100,8 +100,7 @@ func readInputs(cmd *cobra.Command, inputs []string, hypervisor *snapshot.Snapsh
 	if slices.Contains(inputs, "-") {
 		done()
 	}
-	collectSooner()
-	return collect.Read(ctx, collect.Options{Hypervisor: hypervisor}, collect.Stored(inputs, cmd.InOrStdin())...)
+	return collect.Read(ctx, collect.Options{Hypervisor: hypervisor, Assembling: collectSooner}, collect.Stored(inputs, cmd.InOrStdin())...)
 }
 
 const defaultWindow = 5 * time.Second
@@ -132,9 +131,10 @@ func (f *sourceFlags) read(cmd *cobra.Command, inputs []string, profile *profile
 	return readInputs(cmd, inputs, hypervisor)
 }
 
-// collectSooner keeps the heap of a fleet from doubling between collections, for a few percent more time. GOGC overrides it.
+// collectSooner keeps the heap from doubling between collections once it holds a whole fleet. While the
+// files are read it is still small, and collecting sooner would only cost time. GOGC overrides it.
 func collectSooner() {
-	const growthPercent = 50
+	const growthPercent = 40
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(growthPercent)
 	}

@@ -39,9 +39,10 @@ import (
 type Options struct {
 	// Hypervisor, which may be nil, supplies the QoS of the hosts' virtual functions.
 	Hypervisor *snapshot.Snapshot
-	// Used and Decoded are as in input.Collector.
-	Used    func(file string, line int)
-	Decoded func(file, text string)
+	// Used, Decoded and Assembling are as in input.Collector.
+	Used       func(file string, line int)
+	Decoded    func(file, text string)
+	Assembling func()
 }
 
 // SwitchSystems are asked in this order.
@@ -79,7 +80,8 @@ func readers(options Options) []input.Reader {
 
 // Read returns the fabric that the sources describe.
 func Read(ctx context.Context, options Options, sources ...input.Source) (*fabric.Fabric, error) {
-	model, err := input.Collector{Readers: readers(options), Used: options.Used, Decoded: options.Decoded}.Collect(ctx, sources...)
+	collector := input.Collector{Readers: readers(options), Used: options.Used, Decoded: options.Decoded, Assembling: options.Assembling}
+	model, err := collector.Collect(ctx, sources...)
 	if err != nil {
 		return nil, err
 	}

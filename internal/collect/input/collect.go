@@ -29,6 +29,8 @@ type Collector struct {
 	Used func(file string, line int)
 	// Decoded, if set, is then told the text of each such file that has one, as Text gave it.
 	Decoded func(file, text string)
+	// Assembling, if set, is called when every file has been read, before the model is built.
+	Assembling func()
 }
 
 // Collect fails if a source does, or if a file that was named cannot be used.
@@ -59,6 +61,9 @@ func (c Collector) Collect(ctx context.Context, sources ...Source) (*fabric.Fabr
 			c.Decoded(f.Path, f.text)
 		}
 		f.readers, f.text = nil, ""
+	}
+	if c.Assembling != nil {
+		c.Assembling()
 	}
 	model := &fabric.Fabric{}
 	for _, reader := range c.Readers {
