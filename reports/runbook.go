@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rocevet/rocevet/internal/fabric"
 	"github.com/rocevet/rocevet/internal/fabric/hostrange"
@@ -42,11 +43,18 @@ func (r Report) runbook() *runbook.Document {
 	}
 	commands := r.commandsFor(causes, &d.Index)
 	d.Index.Devices = hostrange.Ranges(convert(r.Model.Devices, func(d *fabric.Device) string { return quote.Terminal(d.Name) }))
-	d.Sections = slices.DeleteFunc([]runbook.Section{
-		causeSection(causes, commands, &d.Index), commands.changes.Section, commands.settings.Section,
-		r.routeSection(), r.meshSection(), r.topologySection(scope), r.markingSection(scope), r.bufferSection(scope),
-		r.trafficSection(), r.measuredSection(), coverageSection(r.Result.Coverage),
-	}, func(s runbook.Section) bool { return len(s.Blocks)+len(s.Cards) == 0 })
+	// These only read, so they are made while the causes fill the index.
+	var views []runbook.Section
+	var making sync.WaitGroup
+	making.Go(func() {
+		views = []runbook.Section{
+			r.routeSection(), r.meshSection(), r.topologySection(scope), r.markingSection(scope), r.bufferSection(scope),
+			r.trafficSection(), r.measuredSection(), coverageSection(r.Result.Coverage),
+		}
+	})
+	d.Sections = []runbook.Section{causeSection(causes, commands, &d.Index), commands.changes.Section, commands.settings.Section}
+	making.Wait()
+	d.Sections = slices.DeleteFunc(append(d.Sections, views...), func(s runbook.Section) bool { return len(s.Blocks)+len(s.Cards) == 0 })
 	return d
 }
 
