@@ -61,7 +61,10 @@ var trafficCases = []siteCase{
 	{"traffic/mtu-blackhole", "no counter", lacking(fabric.Oversize), Unknown, ""},
 
 	{"traffic/discards", "one", grows(fabric.RxPriorityDiscards.At(3), 1), Fail, "buffer overrun"},
-	{"traffic/discards", "on the switch", func(s *site) { grow(s.tor, fabric.TxPriorityDiscards.At(3), 1) }, Fail, "tx_priority_discards[3] +1"},
+	{"traffic/discards", "on the switch", func(s *site) {
+		grow(s.tor, fabric.TxPriorityDiscards.At(3), 1)
+		grow(s.tor, fabric.TxDiscards.Total(), 1) // the port's total holds the drops of each class
+	}, Fail, "tx_priority_discards[3] +1"},
 	{"traffic/discards", "in a lossy class", grows(fabric.RxPriorityDiscards.At(0), 1e6), Pass, ""},
 	{"traffic/discards", "no counter", lacking(fabric.RxPriorityDiscards), Unknown, ""},
 
